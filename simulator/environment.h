@@ -1,0 +1,18 @@
+// How a process that runs on the simulator is configured, and how it tells the driver what happened.
+#pragma once
+
+namespace ldsrace::sim::environment {
+
+/// A number that varies the order and the time slices of waves.
+inline constexpr const char* seed = "LDSRACE_SIM_SEED";
+/// How many host threads run workgroups. The default is one per core.
+inline constexpr const char* threads = "LDSRACE_SIM_THREADS";
+/// If 1, each load delivers its result only at the wait that covers it.
+inline constexpr const char* lateLoads = "LDSRACE_SIM_LATE_LOADS";
+/// A file to which every process appends events, one JSON object per line:
+///   {"event": "kernel", "name": MANGLED}    before the first launch of each kernel
+///   {"event": "fault", "message": TEXT}     the run was stopped, or a HIP call is not implemented
+///   {"event": "stats", "launches": N, "wave_instructions": N, "kernel_seconds": S}    at exit
+inline constexpr const char* eventLog = "LDSRACE_SIM_LOG";
+
+} // namespace ldsrace::sim::environment
