@@ -1,4 +1,5 @@
-// How a process that runs on the simulator is configured, and how it tells the driver what happened.
+// How a process that runs on the simulator is configured, and how it tells the driver what
+// happened.
 #pragma once
 
 namespace ldsrace::sim::environment {

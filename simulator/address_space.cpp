@@ -1,0 +1,118 @@
+#include "simulator/address_space.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+namespace ldsrace::sim {
+
+/// From this size on, the kernel's zero pages are cheaper than writing zeros.
+static constexpr size_t mappingThreshold = size_t{256} * 1024;
+static constexpr size_t alignment = 256;
+/// Follows each allocation, so that running off its end never lands in a neighbour.
+static constexpr size_t redZone = 256;
+
+AddressSpace::~AddressSpace() {
+  for (const auto& [address, entry] : entries)
+    release(address, entry);
+}
+
+void AddressSpace::release(uint64_t address, const Entry& entry) {
+  if (entry.owner == Owner::Heap)
+    std::free(reinterpret_cast<void*>(address));
+  else if (entry.owner == Owner::Mapping)
+    munmap(reinterpret_cast<void*>(address), entry.size + redZone);
+}
+
+void* AddressSpace::allocate(size_t bytes) {
+  if (bytes > SIZE_MAX / 2)
+    return nullptr;
+  const Owner owner = bytes < mappingThreshold ? Owner::Heap : Owner::Mapping;
+  void* pointer = nullptr;
+  if (owner == Owner::Heap) {
+    const size_t padded = llvm::alignTo(bytes + redZone, alignment);
+    pointer = std::aligned_alloc(alignment, padded);
+    if (!pointer)
+      return nullptr;
+    std::memset(pointer, 0, padded);
+  } else {
+    pointer = mmap(nullptr, bytes + redZone, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pointer == MAP_FAILED)
+      return nullptr;
+  }
+  const std::unique_lock lock(mutex);
+  entries[reinterpret_cast<uint64_t>(pointer)] = {bytes, owner};
+  return pointer;
+}
+
+bool AddressSpace::free(void* pointer) {
+  const std::unique_lock lock(mutex);
+  const auto found = entries.find(reinterpret_cast<uint64_t>(pointer));
+  if (found == entries.end() || found->second.owner == Owner::Caller)
+    return false;
+  ++removals;
+  release(found->first, found->second);
+  entries.erase(found);
+  return true;
+}
+
+bool AddressSpace::addHostRange(const void* pointer, size_t bytes) {
+  const auto begin = reinterpret_cast<uint64_t>(pointer);
+  const std::unique_lock lock(mutex);
+  const auto after = entries.lower_bound(begin + bytes);
+  if (after != entries.begin() && std::prev(after)->first + std::prev(after)->second.size > begin)
+    return false;
+  return entries.emplace(begin, Entry{bytes, Owner::Caller}).second;
+}
+
+bool AddressSpace::removeHostRange(const void* pointer) {
+  const std::unique_lock lock(mutex);
+  const auto found = entries.find(reinterpret_cast<uint64_t>(pointer));
+  if (found == entries.end() || found->second.owner != Owner::Caller)
+    return false;
+  ++removals;
+  entries.erase(found);
+  return true;
+}
+
+std::optional<AddressRange> AddressSpace::find(uint64_t address) const {
+  const std::shared_lock lock(mutex);
+  const auto after = entries.upper_bound(address);
+  if (after == entries.begin())
+    return std::nullopt;
+  const AddressRange range{std::prev(after)->first, std::prev(after)->second.size};
+  return range.contains(address, 1) ? std::optional(range) : std::nullopt;
+}
+
+void AddressSpace::fill(void* pointer, uint8_t value, size_t bytes) const {
+  const auto begin = reinterpret_cast<uint64_t>(pointer);
+  auto isInMapping = [&] {
+    const std::shared_lock lock(mutex);
+    const auto after = entries.upper_bound(begin);
+    if (after == entries.begin())
+      return false;
+    const auto& [address, entry] = *std::prev(after);
+    return entry.owner == Owner::Mapping &&
+           AddressRange{address, entry.size}.contains(begin, bytes);
+  };
+  if (value != 0 || bytes < mappingThreshold || !isInMapping()) {
+    std::memset(pointer, value, bytes);
+    return;
+  }
+  const auto pageSize = static_cast<uint64_t>(getpagesize());
+  const uint64_t firstPage = llvm::alignTo(begin, pageSize);
+  const uint64_t pagesEnd = llvm::alignDown(begin + bytes, pageSize);
+  std::memset(pointer, 0, firstPage - begin);
+  std::memset(reinterpret_cast<void*>(pagesEnd), 0, begin + bytes - pagesEnd);
+  // Locked pages cannot be returned.
+  if (madvise(reinterpret_cast<void*>(firstPage), pagesEnd - firstPage, MADV_DONTNEED) != 0)
+    std::memset(reinterpret_cast<void*>(firstPage), 0, pagesEnd - firstPage);
+}
+
+} // namespace ldsrace::sim

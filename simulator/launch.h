@@ -1,0 +1,62 @@
+// Runs one kernel dispatch to its end.
+#pragma once
+
+#include "simulator/module.h"
+
+#include <array>
+#include <functional>
+
+namespace ldsrace::sim {
+
+struct Options {
+  /// Varies the order and the time slices of waves.
+  uint64_t seed = 0;
+  /// The most host threads that one dispatch uses; 0 is one per core.
+  unsigned threads = 0;
+  /// Each load delivers its result only at the wait that covers it.
+  bool lateLoads = false;
+};
+
+/// The host's side of device `printf`, `assert` and `malloc`. The addresses become the hidden
+/// arguments of the same names, and must lie in the address space.
+struct HostServices {
+  uint64_t hostcallBuffer = 0;
+  uint64_t printfBuffer = 0;
+  uint64_t heap = 0;
+  /// Called when a wave raises an interrupt (`s_sendmsg`) or sleeps, on the thread that runs the
+  /// wave, so possibly on several at once. It should answer any pending hostcall before it returns.
+  std::function<void()> serve;
+};
+
+struct Dispatch {
+  const Kernel* kernel = nullptr;
+  /// In threads, as in an AQL packet. The last workgroup of a dimension may be partial.
+  std::array<uint32_t, 3> gridThreads{1, 1, 1};
+  std::array<uint32_t, 3> block{1, 1, 1};
+  uint32_t dynamicLdsBytes = 0;
+  /// The explicit arguments, laid out as `Kernel::arguments` says.
+  llvm::ArrayRef<uint8_t> arguments;
+  /// Sets up grid-wide synchronisation. The caller has checked that all workgroups fit at once.
+  bool cooperative = false;
+  /// Per lane, for a kernel that recurses or calls through pointers (`hipLimitStackSize`).
+  uint32_t dynamicStackBytes = 1024;
+  HostServices host;
+};
+
+struct Fault {
+  enum class Kind { InvalidLaunch, UnknownInstruction, BadAddress, Trap, Deadlock };
+  Kind kind;
+  /// Names the cause, kernel, code offset and source line.
+  std::string message;
+};
+
+struct LaunchResult {
+  uint64_t waveInstructions = 0;
+  std::optional<Fault> fault;
+};
+
+/// Returns when the dispatch has ended; the calling thread is one of those that run it. Several
+/// threads may launch at once, and their dispatches then overlap.
+LaunchResult launch(AddressSpace& memory, const Dispatch& dispatch, const Options& options);
+
+} // namespace ldsrace::sim

@@ -1,0 +1,73 @@
+// A code object loaded into the address space, ready to run.
+#pragma once
+
+#include "simulator/address_space.h"
+#include "simulator/device.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Error.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace ldsrace::sim {
+
+class Program;
+
+struct KernelArgument {
+  std::string name;
+  /// The metadata's `.value_kind`: "by_value", "global_buffer", "hidden_block_count_x"...
+  std::string kind;
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+struct Kernel {
+  /// Mangled.
+  std::string name;
+  /// Those that the caller passes, in order.
+  std::vector<KernelArgument> arguments;
+  /// Those that `launch` fills in.
+  std::vector<KernelArgument> hiddenArguments;
+  uint32_t kernargBytes = 0;
+  uint32_t staticLdsBytes = 0;
+  /// Per lane.
+  uint32_t scratchBytes = 0;
+  bool usesDynamicStack = false;
+  uint32_t vectorRegisters = 0;
+  uint32_t scalarRegisters = 0;
+  uint32_t maxThreadsPerWorkgroup = 0;
+  uint64_t descriptorAddress = 0;
+  Program* program = nullptr;
+
+  WorkgroupResources resources(uint32_t threads, uint32_t dynamicLdsBytes) const {
+    return {threads, vectorRegisters, scalarRegisters, staticLdsBytes + dynamicLdsBytes};
+  }
+};
+
+class Module {
+public:
+  /// Copies the segments of an ELF code object (not a bundle) into `memory` and relocates them.
+  /// `elf` need not outlive the call; `name` is for messages.
+  static llvm::Expected<std::unique_ptr<Module>> load(AddressSpace& memory, llvm::StringRef elf,
+                                                      llvm::StringRef name);
+  ~Module();
+
+  /// Whether code for this processor ("gfx942") can run.
+  static bool supports(llvm::StringRef processor);
+
+  llvm::ArrayRef<Kernel> kernels() const { return kernelList; }
+  const Kernel* findKernel(llvm::StringRef name) const;
+  /// Where a device variable or function was loaded.
+  std::optional<AddressRange> findSymbol(llvm::StringRef name) const;
+
+private:
+  Module();
+
+  std::unique_ptr<Program> program;
+  std::vector<Kernel> kernelList;
+};
+
+} // namespace ldsrace::sim
