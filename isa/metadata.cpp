@@ -129,6 +129,8 @@ void readKernel(ValueReader& in, StringMap<KernelMetadata>& kernels) {
       kernel.requiredWorkgroupSize = readDimensions(in);
     else if (key == ".uses_dynamic_stack")
       kernel.usesDynamicStack = in.number() != 0;
+    else if (key == ".uniform_work_group_size")
+      kernel.needsUniformWorkgroups = in.number() != 0;
     else
       in.skip();
   });
@@ -136,22 +138,20 @@ void readKernel(ValueReader& in, StringMap<KernelMetadata>& kernels) {
   kernels[symbol] = std::move(kernel);
 }
 
-bool readNote(StringRef note, StringMap<KernelMetadata>& kernels) {
-  ValueReader in(note);
-  in.map([&](StringRef key) {
-    if (key == "amdhsa.kernels")
-      in.array([&] { readKernel(in, kernels); });
-    else
-      in.skip();
-  });
-  return !in.failed();
-}
-
-} // namespace
-
-Expected<StringMap<KernelMetadata>> readMetadata(const CodeObject& object) {
+/// Reads each element of the top-level array `name`.
+Error readArray(const CodeObject& object, StringRef name,
+                function_ref<void(ValueReader&)> readElement) {
+  auto readNote = [&](StringRef note) {
+    ValueReader in(note);
+    in.map([&](StringRef key) {
+      if (key == name)
+        in.array([&] { readElement(in); });
+      else
+        in.skip();
+    });
+    return !in.failed();
+  };
   const auto& elf = cast<object::ELF64LEObjectFile>(object.file()).getELFFile();
-  StringMap<KernelMetadata> kernels;
   for (const auto& header : cantFail(elf.sections())) {
     if (header.sh_type != ELF::SHT_NOTE)
       continue;
@@ -159,11 +159,29 @@ Expected<StringMap<KernelMetadata>> readMetadata(const CodeObject& object) {
     bool valid = true;
     for (const auto& note : elf.notes(header, error))
       if (note.getName() == "AMDGPU" && note.getType() == ELF::NT_AMDGPU_METADATA)
-        valid &= readNote(note.getDescAsStringRef(4), kernels);
+        valid &= readNote(note.getDescAsStringRef(4));
     if (errorToBool(std::move(error)) || !valid)
       return failure("corrupt kernel metadata");
   }
+  return Error::success();
+}
+
+} // namespace
+
+Expected<StringMap<KernelMetadata>> readMetadata(const CodeObject& object) {
+  StringMap<KernelMetadata> kernels;
+  if (Error error =
+          readArray(object, "amdhsa.kernels", [&](ValueReader& in) { readKernel(in, kernels); }))
+    return error;
   return kernels;
+}
+
+Expected<std::vector<StringRef>> readPrintfFormats(const CodeObject& object) {
+  std::vector<StringRef> formats;
+  if (Error error = readArray(object, "amdhsa.printf",
+                              [&](ValueReader& in) { formats.push_back(in.string()); }))
+    return error;
+  return formats;
 }
 
 } // namespace ldsrace::isa

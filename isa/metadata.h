@@ -34,9 +34,14 @@ struct KernelMetadata {
   uint32_t maxWorkgroupSize = 1024;
   std::optional<std::array<uint32_t, 3>> requiredWorkgroupSize;
   bool usesDynamicStack = false;
+  /// The grid must be a whole number of workgroups.
+  bool needsUniformWorkgroups = false;
 };
 
 /// Keyed by Kernel::name. Empty if the object has no metadata.
 llvm::Expected<llvm::StringMap<KernelMetadata>> readMetadata(const CodeObject& object);
+
+/// The entries of `amdhsa.printf`.
+llvm::Expected<std::vector<llvm::StringRef>> readPrintfFormats(const CodeObject& object);
 
 } // namespace ldsrace::isa
