@@ -10,6 +10,8 @@ inline constexpr const char* seed = "LDSRACE_SIM_SEED";
 inline constexpr const char* threads = "LDSRACE_SIM_THREADS";
 /// If 1, each load delivers its result only at the wait that covers it.
 inline constexpr const char* lateLoads = "LDSRACE_SIM_LATE_LOADS";
+/// How many devices there are, from 1 (the default) to 8.
+inline constexpr const char* devices = "LDSRACE_SIM_DEVICES";
 /// A file to which every process appends events, one JSON object per line:
 ///   {"event": "kernel", "name": MANGLED}    before the first launch of each kernel
 ///   {"event": "fault", "message": TEXT}     the run was stopped, or a HIP call is not implemented

@@ -1,0 +1,55 @@
+// All of libamdhip64.so.6 and libamdhip64.so.7. Each function jumps to its namesake in the core
+// library, which is loaded on the first call. So both sonames share one simulator, and a process
+// that has them preloaded but never calls HIP pays for neither the simulator nor the C++ library.
+#include "simulator/hip/function_table.h"
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+
+// Stands for every signature: a tail call passes on these registers and leaves the stack alone.
+#define ANY_PARAMETERS                                                                             \
+  uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, double x
+
+namespace {
+
+using AnyFunction = uintptr_t (*)(ANY_PARAMETERS);
+
+AnyFunction findInCore(const char* name) {
+  // Not "$ORIGIN" in the path, which would be that of whoever interposes dlopen.
+  Dl_info symbol;
+  void* self = nullptr;
+  char folder[PATH_MAX] = "";
+  dladdr1(reinterpret_cast<void*>(&findInCore), &symbol, &self, RTLD_DL_LINKMAP);
+  dlinfo(self, RTLD_DI_ORIGIN, folder);
+  char path[PATH_MAX + sizeof LDSRACE_HIP_CORE];
+  std::snprintf(path, sizeof path, "%s/%s", folder, LDSRACE_HIP_CORE);
+  void* core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void* find = core ? dlsym(core, "ldsraceHipFindFunction") : nullptr;
+  if (!find) {
+    std::fprintf(stderr, "ldsrace: error: cannot load the simulator: %s\n", dlerror());
+    std::_Exit(3);
+  }
+  return reinterpret_cast<AnyFunction>(
+      reinterpret_cast<decltype(&ldsraceHipFindFunction)>(find)(name));
+}
+
+[[gnu::noinline]] AnyFunction target(std::atomic<AnyFunction>& cached, const char* name) {
+  if (!cached.load(std::memory_order_acquire))
+    cached = findInCore(name);
+  return cached;
+}
+
+} // namespace
+
+#define HIP_FUNCTION(name)                                                                         \
+  [[gnu::visibility("default")]] uintptr_t forward##name(ANY_PARAMETERS) asm(#name);               \
+  uintptr_t forward##name(ANY_PARAMETERS) {                                                        \
+    static constinit std::atomic<AnyFunction> cached;                                              \
+    [[clang::musttail]] return target(cached, #name)(a, b, c, d, e, f, x);                         \
+  }
+#include "functions.inc"
