@@ -17,7 +17,7 @@ uint32_t workgroupsPerComputeUnit(const WorkgroupResources& resources) {
        fitting(device::scalarRegistersPerSimd, resources.scalarRegisters, 1)});
   const uint32_t waves = llvm::divideCeil(resources.threads, device::waveSize);
   return std::min(wavesPerSimd * device::simdsPerComputeUnit / waves,
-                  fitting(device::ldsBytes, resources.ldsBytes, 1280));
+                  fitting(device::ldsBytes, resources.ldsBytes, device::ldsGranuleBytes));
 }
 
 } // namespace ldsrace::sim

@@ -18,6 +18,11 @@ inline constexpr uint32_t scalarRegistersPerSimd = 800;
 inline constexpr uint32_t ldsBytes = 160 * 1024;
 inline constexpr uint32_t maxThreadsPerWorkgroup = 1024;
 inline constexpr uint32_t maxThreadsPerComputeUnit = simdsPerComputeUnit * wavesPerSimd * waveSize;
+inline constexpr uint32_t maxScratchBytesPerThread = 128 * 1024;
+/// The unit in which LDS is allocated.
+inline constexpr uint32_t ldsGranuleBytes = 1280;
+/// The rate of `s_memtime`.
+inline constexpr uint32_t shaderClockKilohertz = 1'000'000;
 /// The rate of `s_memrealtime`.
 inline constexpr uint32_t wallClockKilohertz = 100'000;
 } // namespace device

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "simulator/module.h"
+#include "simulator/observer.h"
 
 #include <array>
+#include <chrono>
 #include <functional>
 
 namespace ldsrace::sim {
@@ -15,6 +17,11 @@ struct Options {
   unsigned threads = 0;
   /// Each load delivers its result only at the wait that covers it.
   bool lateLoads = false;
+  /// Otherwise AVX2 is used even where the host has more.
+  bool allowAvx512 = true;
+  /// How long every wave of every dispatch may spin, with nothing changing, before that counts as a
+  /// deadlock. Until then the host may still set the flag that they wait for.
+  std::chrono::milliseconds deadlockPatience{5000};
 };
 
 /// The host's side of device `printf`, `assert` and `malloc`. The addresses become the hidden
@@ -41,6 +48,7 @@ struct Dispatch {
   /// Per lane, for a kernel that recurses or calls through pointers (`hipLimitStackSize`).
   uint32_t dynamicStackBytes = 1024;
   HostServices host;
+  Observation observation;
 };
 
 struct Fault {

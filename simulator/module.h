@@ -8,6 +8,7 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Error.h>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -62,6 +63,9 @@ public:
   const Kernel* findKernel(llvm::StringRef name) const;
   /// Where a device variable or function was loaded.
   std::optional<AddressRange> findSymbol(llvm::StringRef name) const;
+  /// What would stop the run if it were reached, such as "unimplemented instruction s_rfe_b64",
+  /// and at how many places.
+  std::map<std::string, uint64_t> findUnsupportedInstructions() const;
 
 private:
   Module();

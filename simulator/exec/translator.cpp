@@ -1,0 +1,175 @@
+#include "simulator/exec/translator.h"
+
+#include "simulator/exec/branch.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/StringSaver.h>
+
+#include <llvm/ADT/SmallString.h>
+
+namespace ldsrace::sim {
+
+/// Bounds the work spent on code that may never run.
+static constexpr u32 longestBlock = 1024;
+
+static void stopAtUnknown(Wave&, const MicroOp* op) {
+  throw WaveFault{Fault::Kind::UnknownInstruction, op->address, &op->kept<char>()};
+}
+
+static void announceInstruction(Wave& wave, const MicroOp& op) {
+  wave.group->observer->beginInstruction({wave.index, op.address});
+}
+
+const MicroOp* Translator::translateBlock() {
+  while (!blockEnded) {
+    const size_t opsBefore = ops.size();
+    try {
+      translateInstruction();
+    } catch (const Refusal& refusal) {
+      ops.resize(opsBefore);
+      emit(control<stopAtUnknown>, {.immediate = keepText(refusal.cause)});
+      break;
+    }
+    if (!blockEnded && ordinal == longestBlock)
+      emitJump(*this, nextAddress);
+  }
+  auto* stored = static_cast<MicroOp*>(cache.storage.Allocate(ops.size() * sizeof(MicroOp), 64));
+  std::ranges::uninitialized_copy(ops, std::span(stored, ops.size()));
+  return stored;
+}
+
+void Translator::translateInstruction() {
+  address = nextAddress;
+  nextAddress += sizeof(u32);
+  ++ordinal;
+  temporariesUsed = 0;
+
+  const isa::Section* section = program().object().sectionAt(address);
+  if (!section || !section->isCode || address - section->address + 4 > section->bytes.size())
+    throw Refusal{"execution left the code"};
+  const llvm::ArrayRef<u8> bytes = section->bytes.drop_front(address - section->address);
+  words = {};
+  std::memcpy(words.data(), bytes.data(), std::min(bytes.size(), sizeof(words)));
+  const std::optional<isa::Decoded> decoded = program().disassembler->decode(bytes);
+  if (!decoded)
+    throw Refusal{fmt::format("invalid instruction {:#010x}", words[0])};
+  nextAddress = address + decoded->length;
+
+  name = program().disassembler->mnemonic(*decoded);
+  for (const std::string_view suffix : {"_e32", "_e64", "_sdwa", "_dpp"})
+    if (name.ends_with(suffix))
+      name.resize(name.size() - suffix.size());
+  const InstructionTable::Translation* translation = InstructionTable::get().find(name);
+  if (!translation)
+    throw Refusal{"unimplemented instruction " + name};
+  if (currentMode.skipsVectors() && !name.starts_with("s_"))
+    return;
+  if (flavour().observesEveryInstruction)
+    emit(plain<announceInstruction>, {});
+  (*translation)(*this);
+}
+
+std::map<std::string, u64> Translator::findUnsupported(CodeCache& cache) {
+  const std::scoped_lock lock(cache.program.mutex);
+  std::map<std::string, u64> counts;
+  for (const isa::Section& section : cache.program.object().sections()) {
+    Translator translator(cache, section.address, {});
+    while (section.isCode && translator.nextAddress < section.address + section.size) {
+      try {
+        translator.currentMode = {};
+        translator.ops.clear();
+        translator.translateInstruction();
+      } catch (const Refusal& refusal) {
+        ++counts[refusal.cause];
+      }
+    }
+  }
+  return counts;
+}
+
+static u64 inlineFloat(unsigned index, OperandType type) {
+  // The last is 1 / (2 * pi), which the hardware rounds down in 64 bits.
+  constexpr std::array<f64, 9> values{0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
+  const f64 value = values[index];
+  if (type.bits == 64)
+    return std::bit_cast<u64>(value);
+  if (type.kind == OperandType::Kind::BrainFloat)
+    return std::bit_cast<u32>(static_cast<f32>(value)) >> 16;
+  if (type.bits == 16 && type.isFloat())
+    return std::bit_cast<u16>(static_cast<_Float16>(value));
+  return std::bit_cast<u32>(static_cast<f32>(value));
+}
+
+ScalarOperand Translator::scalarSource(unsigned code, OperandType type) const {
+  if (code < 128)
+    return {static_cast<u16>(code)};
+  if (code <= 192)
+    return ScalarOperand::of(code - 128);
+  if (code <= 208)
+    return ScalarOperand::of(192 - i64{code});
+  if (code >= 240 && code <= 248)
+    return ScalarOperand::of(inlineFloat(code - 240, type));
+  switch (code) {
+  case 235:
+    return ScalarOperand::of(ldsAperture);
+  case 236:
+    return ScalarOperand::of(ldsAperture + UINT32_MAX);
+  case 237:
+    return ScalarOperand::of(scratchAperture);
+  case 238:
+    return ScalarOperand::of(scratchAperture + UINT32_MAX);
+  case 253:
+    return {scalar::scc};
+  case operand::literal:
+    if (type.bits == 64 && type.isFloat())
+      return ScalarOperand::of(u64{words[1]} << 32);
+    if (type.kind == OperandType::Kind::Signed)
+      return ScalarOperand::of(i64{static_cast<i32>(words[1])});
+    return ScalarOperand::of(words[1]);
+  default:
+    refuse(fmt::format("operand code {}", code));
+  }
+}
+
+void Translator::emit(Handler handler, MicroOp op) {
+  op.run = flavour().avx512 ? handler.avx512 : handler.avx2;
+  op.address = address;
+  op.ordinal = ordinal;
+  op.mode = currentMode;
+  ops.push_back(op);
+}
+
+RowId Translator::temporary(unsigned rowCount) {
+  temporariesUsed += rowCount;
+  if (temporariesUsed > RowId::temporaryCount)
+    refuse("so many modifiers");
+  return RowId::temporary(temporariesUsed - rowCount);
+}
+
+u64 Translator::keepText(const std::string& text) {
+  return reinterpret_cast<u64>(llvm::StringSaver(cache.storage).save(text).data());
+}
+
+void Translator::refuse(const std::string& feature) const {
+  throw Refusal{fmt::format("unimplemented instruction {} with {}", name, feature)};
+}
+
+void InstructionTable::add(const llvm::Twine& mnemonic, Translation translation) {
+  llvm::SmallString<48> buffer;
+  byMnemonic[mnemonic.toStringRef(buffer)] = std::move(translation);
+}
+
+void InstructionTable::addFamily(llvm::StringRef prefix, Translation translation) {
+  byPrefix.emplace_back(prefix, std::move(translation));
+}
+
+const InstructionTable::Translation* InstructionTable::find(llvm::StringRef mnemonic) const {
+  if (const auto found = byMnemonic.find(mnemonic); found != byMnemonic.end())
+    return &found->second;
+  for (const auto& [prefix, translation] : byPrefix)
+    if (mnemonic.starts_with(prefix))
+      return &translation;
+  return nullptr;
+}
+
+} // namespace ldsrace::sim

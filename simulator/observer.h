@@ -1,0 +1,82 @@
+// What a checker can learn about a running kernel: one event per wave instruction, in the order
+// in which the waves of a workgroup ran. Code is translated with these calls only when a dispatch
+// has an observer, so they cost nothing otherwise.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace ldsrace::sim {
+
+struct Site {
+  /// Within the workgroup.
+  uint32_t wave = 0;
+  /// The instruction's address in its code object.
+  uint32_t address = 0;
+};
+
+enum class AccessKind { Read, Write, Atomic };
+
+/// An instruction with two addresses per lane, such as `ds_read2_b32`, gives two of these.
+struct LdsAccess {
+  AccessKind kind = AccessKind::Read;
+  /// Those that take part. Their addresses may be out of range.
+  uint64_t lanes = 0;
+  uint32_t bytesPerLane = 0;
+  std::span<const uint32_t, 64> addresses;
+  /// What a write stores: dword `d` of a lane is at `64 * d + lane`. Empty for other accesses.
+  std::span<const uint32_t> data;
+};
+
+/// A vector memory instruction, so one that `vmcnt` counts.
+struct MemoryAccess {
+  AccessKind kind = AccessKind::Read;
+  uint64_t lanes = 0;
+  uint32_t bytesPerLane = 0;
+  /// Flat addresses. The lanes of a `flat_` instruction that hit LDS also give an `LdsAccess`.
+  std::span<const uint64_t, 64> addresses;
+  /// The `sc0` and `sc1` bits, as bits 0 and 1.
+  uint32_t scope = 0;
+};
+
+/// Each workgroup has its own, which is called by one thread at a time.
+class WorkgroupObserver {
+public:
+  virtual ~WorkgroupObserver() = default;
+
+  /// Only if `Observation::everyInstruction` is set.
+  virtual void beginInstruction(Site) {}
+  virtual void accessLds(Site, const LdsAccess&) {}
+  virtual void accessMemory(Site, const MemoryAccess&) {}
+  /// Follows the instruction's `accessMemory`. It writes from now until a wait retires it.
+  virtual void loadToLds(Site, const LdsAccess&) {}
+  /// `buffer_wbl2` or `buffer_inv`, which `vmcnt` counts too.
+  virtual void controlCache(Site) {}
+  /// The counts of an `s_waitcnt`; 63 and 15 wait for nothing.
+  virtual void wait(Site, unsigned /*vmcnt*/, unsigned /*lgkmcnt*/) {}
+  virtual void arriveAtBarrier(Site) {}
+  /// Every wave has arrived or ended.
+  virtual void openBarrier() {}
+  virtual void endWave(Site) {}
+  /// Not called if a fault stops the dispatch first.
+  virtual void endWorkgroup() {}
+};
+
+struct WorkgroupInfo {
+  std::array<uint32_t, 3> id{};
+  /// In threads. Smaller than the block at the edge of a grid that the block does not divide.
+  std::array<uint32_t, 3> size{};
+  /// Static and dynamic.
+  uint32_t ldsBytes = 0;
+};
+
+struct Observation {
+  /// Called from several threads at once. Leave it empty to run unobserved.
+  std::function<std::unique_ptr<WorkgroupObserver>(const WorkgroupInfo&)> beginWorkgroup;
+  bool everyInstruction = false;
+};
+
+} // namespace ldsrace::sim
