@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 // Stands for every signature: a tail call passes on these registers and leaves the stack alone.
 #define ANY_PARAMETERS                                                                             \
@@ -19,16 +20,24 @@ namespace {
 
 using AnyFunction = uintptr_t (*)(ANY_PARAMETERS);
 
-AnyFunction findInCore(const char* name) {
-  // Not "$ORIGIN" in the path, which would be that of whoever interposes dlopen.
-  Dl_info symbol;
+/// The core lies beside this library, which may have been loaded through a link, or by a relative
+/// path from a directory that the program has since left.
+void* openCore() {
+  Dl_info library;
   void* self = nullptr;
-  char folder[PATH_MAX] = "";
-  dladdr1(reinterpret_cast<void*>(&findInCore), &symbol, &self, RTLD_DL_LINKMAP);
-  dlinfo(self, RTLD_DI_ORIGIN, folder);
-  char path[PATH_MAX + sizeof LDSRACE_HIP_CORE];
-  std::snprintf(path, sizeof path, "%s/%s", folder, LDSRACE_HIP_CORE);
-  void* core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  dladdr1(reinterpret_cast<void*>(&openCore), &library, &self, RTLD_DL_LINKMAP);
+  char origin[PATH_MAX] = "";
+  dlinfo(self, RTLD_DI_ORIGIN, origin);
+  char path[2 * PATH_MAX];
+  std::snprintf(path, sizeof path, "%s/%s", origin, basename(library.dli_fname));
+  if (realpath(path, origin))
+    *basename(origin) = '\0';
+  std::snprintf(path, sizeof path, "%s/%s", origin, LDSRACE_HIP_CORE);
+  return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+AnyFunction findInCore(const char* name) {
+  void* core = openCore();
   void* find = core ? dlsym(core, "ldsraceHipFindFunction") : nullptr;
   if (!find) {
     std::fprintf(stderr, "ldsrace: error: cannot load the simulator: %s\n", dlerror());
