@@ -1,0 +1,137 @@
+#include "report/race_check.h"
+
+#include "report/race_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ldsrace::report {
+namespace {
+
+using Status = KernelCoverage::Status;
+
+void describeAccess(StringMap& metadata, const std::string& prefix, const Access& access) {
+  metadata[prefix + "location"] = locationOf(access.stack);
+  metadata[prefix + "function"] = userFrame(access.stack).function;
+  metadata[prefix + "access"] = access.action;
+  metadata[prefix + "wave"] = std::to_string(access.wave);
+  metadata[prefix + "thread"] = fmt::format("{}", fmt::join(access.thread, ","));
+  if (access.bytes != 0)
+    metadata[prefix + "bytes"] = std::to_string(access.bytes);
+  if (!access.lastBarrier.empty())
+    metadata[prefix + "barrier"] = locationOf(access.lastBarrier);
+  std::vector<std::string> frames;
+  for (const SourceFrame& frame : access.stack)
+    frames.push_back(
+        fmt::format("{} {}:{}:{}", frame.function, frame.file, frame.line, frame.column));
+  metadata[prefix + "stack"] = fmt::format("{}", fmt::join(frames, "\n"));
+}
+
+const char* codeOf(LdsFinding::Kind kind) {
+  switch (kind) {
+  case LdsFinding::Kind::Race:
+    return "lds_race";
+  case LdsFinding::Kind::LaneConflict:
+    return "lds_lane_conflict";
+  case LdsFinding::Kind::OutOfBounds:
+    break;
+  }
+  return "lds_out_of_bounds";
+}
+
+Finding toFinding(const LdsFinding& found) {
+  Finding finding = {.severity = found.isRace() ? Severity::Race : Severity::Warning,
+                     .code = codeOf(found.kind),
+                     .message = oneLine(found),
+                     .kernelName = found.kernel,
+                     .metadata = {{"detector", found.detector},
+                                  {"count", std::to_string(found.count)},
+                                  {"workgroup", fmt::format("{}", fmt::join(found.workgroup, ","))},
+                                  {"lds_address", std::to_string(found.address)}}};
+  describeAccess(finding.metadata, "first_", found.first);
+  if (found.isRace())
+    describeAccess(finding.metadata, "second_", found.second);
+  if (!found.variable.empty())
+    finding.metadata["variable"] = found.variable;
+  if (found.variableOffset)
+    finding.metadata["variable_offset"] = std::to_string(*found.variableOffset);
+  if (!found.advice.empty())
+    finding.metadata["advice"] = found.advice;
+  return finding;
+}
+
+const char* nameOf(Status status) {
+  switch (status) {
+  case Status::Checked:
+    return "checked";
+  case Status::NoLds:
+    return "nothing to check: no LDS";
+  case Status::Excluded:
+    return "excluded";
+  case Status::Unchecked:
+    break;
+  }
+  return "unchecked";
+}
+
+Coverage toCoverage(const KernelCoverage& kernel, bool runComplete) {
+  uint32_t discovered = kernel.accessSites + kernel.unsupportedSites;
+  return {.objectId = kernel.kernel,
+          .applicable = kernel.status == Status::Checked || kernel.status == Status::Unchecked,
+          .staticComplete = kernel.status != Status::Unchecked,
+          .dynamicComplete = runComplete,
+          .unsupported = kernel.unsupportedSites,
+          .access = fmt::format("{}/{}", kernel.accessSites, discovered),
+          .fields = {{"status", nameOf(kernel.status)},
+                     {"launches", std::to_string(kernel.launches)},
+                     {"access_discovered", std::to_string(discovered)},
+                     {"access_patched", std::to_string(kernel.accessSites)},
+                     {"access_unsupported", std::to_string(kernel.unsupportedSites)},
+                     {"barrier_patched", std::to_string(kernel.barrierSites)}}};
+}
+
+} // namespace
+
+void addRaceCheck(Report& report, const RaceRun& run, std::optional<int> returnCode,
+                  StringMap backend) {
+  Check check = {.sanitizer = "consan",
+                 .outcome = {.verdict = run.verdict(), .returnCode = returnCode},
+                 .backend = std::move(backend)};
+
+  std::vector<std::string> reasons;
+  for (const Gap& gap : run.allGaps()) {
+    reasons.push_back(gap.code + ": " + gap.text);
+    if (check.outcome.state != State::TimedOut)
+      check.outcome.state = gap.code == timeoutCode ? State::TimedOut : State::Error;
+  }
+  if (!reasons.empty())
+    check.outcome.reason = fmt::format("{}", fmt::join(reasons, "; "));
+
+  // A passing check may hold no findings, so suppressed ones stand beside the exclusions.
+  std::vector<std::string> suppressed;
+  for (const LdsFinding& finding : run.findings) {
+    if (finding.suppression)
+      suppressed.push_back(fmt::format("{} (by {})", oneLine(finding), *finding.suppression));
+    else
+      check.outcome.findings.push_back(toFinding(finding));
+  }
+  if (!suppressed.empty()) {
+    check.backend["suppressed_count"] = std::to_string(suppressed.size());
+    check.backend["suppressed"] = fmt::format("{}", fmt::join(suppressed, "\n"));
+  }
+  if (!run.exclusions.empty())
+    check.backend["exclusions"] = fmt::format("{}", fmt::join(run.exclusions, "\n"));
+
+  std::map<std::string, uint64_t> launches;
+  for (const KernelCoverage& kernel : run.kernels) {
+    check.coverage.push_back(toCoverage(kernel, reasons.empty()));
+    launches[kernel.kernel] += kernel.launches;
+  }
+  for (const auto& [name, count] : launches)
+    report.worklist.push_back({.identity = {name}, .dispatchCount = count, .source = "run"});
+  report.target = run.target;
+  report.checks.push_back(std::move(check));
+}
+
+} // namespace ldsrace::report

@@ -1,0 +1,75 @@
+#include "report/race_run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cxxabi.h>
+#include <memory>
+
+namespace ldsrace::report {
+
+bool isHipHeader(std::string_view file) {
+  return std::ranges::any_of(
+      std::array{"/hip/amd_detail/", "/include/hip/hip_", "/include/__clang_"},
+      [&](std::string_view part) { return file.find(part) != std::string_view::npos; });
+}
+
+SourceFrame userFrame(const SourceStack& stack) {
+  auto found = std::ranges::find_if_not(stack, isHipHeader, &SourceFrame::file);
+  if (found != stack.end())
+    return *found;
+  return stack.empty() ? SourceFrame{} : stack.back();
+}
+
+std::string locationOf(const SourceStack& stack) {
+  SourceFrame frame = userFrame(stack);
+  if (frame.file.empty())
+    return frame.function.empty() ? "an unknown place" : frame.function;
+  return fmt::format("{}:{}:{}", frame.file, frame.line, frame.column);
+}
+
+void RaceRun::addGap(Gap gap) {
+  if (std::ranges::find(gaps, gap) == gaps.end())
+    gaps.push_back(std::move(gap));
+}
+
+uint64_t RaceRun::launches(KernelCoverage::Status status) const {
+  uint64_t sum = 0;
+  for (const KernelCoverage& kernel : kernels)
+    sum += kernel.status == status ? kernel.launches : 0;
+  return sum;
+}
+
+uint64_t RaceRun::launches() const {
+  uint64_t sum = 0;
+  for (const KernelCoverage& kernel : kernels)
+    sum += kernel.launches;
+  return sum;
+}
+
+std::vector<Gap> RaceRun::allGaps() const {
+  std::vector<Gap> all = gaps;
+  if (launches() == 0)
+    all.push_back({"nothing_launched", "no kernel was launched"});
+  else if (launches() == launches(KernelCoverage::Status::Excluded))
+    all.push_back({"nothing_checked", "the kernel filters leave out every launch"});
+  return all;
+}
+
+Verdict RaceRun::verdict() const {
+  Verdict worst = allGaps().empty() ? Verdict::Pass : Verdict::Error;
+  for (const LdsFinding& finding : findings)
+    if (!finding.suppression)
+      worst = std::max(worst, finding.isRace() ? Verdict::Fail : Verdict::Warn);
+  return worst;
+}
+
+std::string demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) // Otherwise a kernel named `f` would read as `float`.
+    return symbol;
+  std::unique_ptr<char, decltype(&std::free)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return name ? name.get() : symbol;
+}
+
+} // namespace ldsrace::report

@@ -1,0 +1,97 @@
+// What the race check found in one run of a program, in the terms of its source.
+#pragma once
+
+#include "report/report.h"
+
+#include <array>
+#include <compare>
+
+namespace ldsrace::report {
+
+struct SourceFrame {
+  std::string file; ///< Empty without debug information.
+  uint32_t line = 0;
+  uint32_t column = 0;
+  std::string function;
+
+  auto operator<=>(const SourceFrame&) const = default;
+};
+
+/// An inlining chain, innermost frame first.
+using SourceStack = std::vector<SourceFrame>;
+
+bool isHipHeader(std::string_view file);
+/// The innermost frame outside HIP's own headers.
+SourceFrame userFrame(const SourceStack& stack);
+/// `file:line:column`, or the function's name without debug information.
+std::string locationOf(const SourceStack& stack);
+
+struct Access {
+  std::string action; ///< Such as "atomic write".
+  uint32_t bytes = 0; ///< 0 if unknown.
+  uint32_t wave = 0;
+  std::array<uint32_t, 3> thread{};
+  SourceStack stack;
+  SourceStack lastBarrier; ///< Empty before the first.
+};
+
+/// All occurrences of one fault at one site or pair of sites. The details are those of the first.
+struct LdsFinding {
+  enum class Kind { Race, LaneConflict, OutOfBounds };
+
+  Kind kind = Kind::Race;
+  std::string detector = "runtime";
+  std::string kernel; ///< Mangled.
+  std::array<uint32_t, 3> workgroup{};
+  uint32_t address = 0;
+  uint32_t ldsBytes = 0;
+  std::string variable; ///< Empty if unknown.
+  std::optional<uint32_t> variableOffset;
+  Access first;  ///< The one that stands first in the source.
+  Access second; ///< The same as `first` for OutOfBounds.
+  std::string advice;
+  uint64_t count = 0;
+  std::optional<std::string> suppression;
+
+  [[nodiscard]] bool isRace() const { return kind != Kind::OutOfBounds; }
+};
+
+struct KernelCoverage {
+  enum class Status { Checked, NoLds, Excluded, Unchecked };
+
+  std::string kernel; ///< Mangled.
+  Status status = Status::Checked;
+  uint64_t launches = 0;
+  uint32_t accessSites = 0;
+  uint32_t barrierSites = 0;
+  uint32_t unsupportedSites = 0;
+};
+
+/// One reason why a run cannot pass.
+struct Gap {
+  std::string code;
+  std::string text;
+
+  bool operator==(const Gap&) const = default;
+};
+
+struct RaceRun {
+  std::string target = "gfx950";
+  std::vector<LdsFinding> findings;
+  std::vector<KernelCoverage> kernels;
+  std::vector<Gap> gaps;
+  std::vector<std::string> exclusions; ///< Filters, attributes and suppression files in force.
+
+  void addGap(Gap gap);
+  [[nodiscard]] uint64_t launches(KernelCoverage::Status status) const;
+  [[nodiscard]] uint64_t launches() const;
+  /// `gaps`, and one more if nothing ran that could be checked.
+  [[nodiscard]] std::vector<Gap> allGaps() const;
+  [[nodiscard]] Verdict verdict() const;
+};
+
+inline constexpr const char* timeoutCode = "timeout";
+
+std::string demangle(const std::string& symbol);
+
+} // namespace ldsrace::report

@@ -1,0 +1,207 @@
+// The functions that the plugin calls. `handle` is the calling wave's shadow state, or 0 where
+// nothing is being checked: without a host runtime, or in a kernel that the user left out.
+//
+// A hook follows the access that it checks, unless it says otherwise. Each is one flat function, so
+// that a call needs no stack frame.
+
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#include "runtime/device/lane_conflicts.h"
+#include "runtime/device/release_acquire.h"
+#include "runtime/device/slots.h"
+#pragma clang attribute pop
+
+using namespace ldsrace::runtime;
+
+#define HOOK extern "C" __attribute__((noinline, visibility("default")))
+
+namespace {
+
+/// Calls `work` on the wave, if it is being checked and has all of `features`.
+template <typename Work>
+void onWave(uint64_t handle, uint32_t features, Work work) {
+  handle = target::fromLeader(handle);
+  if (handle == 0)
+    return;
+  auto& wave = global<Wave>(handle);
+  if (features == 0 || (target::fromLeader(wave.features) & features) == features)
+    work(wave);
+  target::reconverge();
+}
+
+template <typename Written>
+void checkStore(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes, Written written) {
+  onWave(handle, 0, [&](Wave& wave) {
+    Cell store = accessNow(wave, site, AccessKind::Write);
+    checkLanes(wave, store, address, checkAccess(wave, store, address, bytes), written);
+  });
+}
+
+Wave& waveIn(uint64_t slot, const target::Position& here) {
+  return global<Slot>(slot).waves[target::fromLeader(here.thread / target::waveSize)];
+}
+
+} // namespace
+
+//===--- Kernels and functions --------------------------------------------------------------===//
+
+/// Starts a kernel, and returns the handle.
+HOOK uint64_t __ldsrace_enter(uint64_t contextAddress, uint64_t kernelRecord, uint32_t features) {
+  const auto& kernel = global<FunctionRecord>(target::fromLeader(kernelRecord));
+  target::Position here = target::position();
+  features = target::fromLeader(features);
+  if (target::fromLeader(kernel.kernelId) == 0 ||
+      ((features & OnlyGenericAccesses) != 0 && here.ldsBytes == 0))
+    return 0;
+  auto& context = global<Context>(target::fromLeader(contextAddress));
+  Pool& pool = context.pools[sizeClassOf(here.ldsBytes)];
+  if (target::fromLeader(pool.slotCount) == 0) {
+    reportGap(context, kernel.kernelId, FindingKind::NoShadow, 0);
+    return 0;
+  }
+
+  if (target::fromLeader(here.thread) == 0)
+    openSlot(context, pool, kernel, here);
+  target::barrier();
+  uint64_t slot = target::fromLeader(SlotSearch(pool, here).find());
+  Wave& wave = waveIn(slot, here);
+  startWave(wave, global<Slot>(slot), here, features);
+  target::reconverge();
+  return uint64_t(&wave);
+}
+
+/// Returns the handle, in a function that is not a kernel.
+HOOK uint64_t __ldsrace_find(uint64_t contextAddress, uint32_t firstSite) {
+  contextAddress = target::fromLeader(contextAddress);
+  if (contextAddress == 0)
+    return 0;
+  target::Position here = target::position();
+  Pool& pool = global<Context>(contextAddress).pools[sizeClassOf(here.ldsBytes)];
+  if (target::fromLeader(pool.slotCount) == 0)
+    return 0;
+  uint64_t slot = target::fromLeader(SlotSearch(pool, here).find());
+  if (slot == 0)
+    return 0;
+  Wave& wave = waveIn(slot, here);
+  if (firstSite != 0)
+    return uint64_t(&wave);
+  reportGap(wave, FindingKind::UnknownUnit);
+  return 0;
+}
+
+/// Tells the first thread of a launch where to write the addresses of the kernel's LDS variables,
+/// and gives all others 0.
+HOOK uint64_t __ldsrace_variable_table(uint64_t handle) {
+  uint64_t table = 0;
+  onWave(handle, 0, [&](Wave& wave) {
+    const Slot& slot = slotOf(wave);
+    if (slot.group == 1 && wave.index == 0 && target::lane() == 0)
+      table = uint64_t(
+          &global<FindingBuffer>(contextOf(wave).findings).variableAddresses[slot.firstVariable]);
+  });
+  return table;
+}
+
+/// Precedes a kernel's return, which lanes may reach at different times, or the wave's s_endpgm.
+HOOK void __ldsrace_leave(uint64_t handle, uint32_t wholeWave) {
+  onWave(handle, 0, [&](Wave& wave) {
+    wave.liveLanes -= wholeWave != 0 ? wave.liveLanes : __builtin_popcountll(target::activeLanes());
+    if (target::fromLeader(wave.liveLanes) == 0)
+      endWave(wave);
+  });
+}
+
+HOOK void __ldsrace_unsupported(uint64_t handle, uint32_t site) {
+  onWave(handle, 0, [&](Wave& wave) { reportGap(wave, FindingKind::UnsupportedSite, site); });
+}
+
+//===--- Accesses ---------------------------------------------------------------------------===//
+
+/// A read, or an atomic operation.
+HOOK void __ldsrace_access(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
+                           AccessKind kind) {
+  onWave(handle, 0,
+         [&](Wave& wave) { checkAccess(wave, accessNow(wave, site, kind), address, bytes); });
+}
+
+/// A store of at most 16 bytes.
+HOOK void __ldsrace_store(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
+                          StoredValue::Words value) {
+  checkStore(handle, site, address, bytes, StoredValue{value});
+}
+
+HOOK void __ldsrace_copy(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
+                         const char* source) {
+  checkStore(handle, site, address, bytes, CopiedBytes{source});
+}
+
+HOOK void __ldsrace_fill(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
+                         uint32_t byte) {
+  checkStore(handle, site, address, bytes, FilledBytes{uint8_t(byte)});
+}
+
+//===--- Synchronisation --------------------------------------------------------------------===//
+
+/// Takes the place of the program's barrier.
+HOOK void __ldsrace_barrier(uint64_t handle, uint32_t site) {
+  handle = target::fromLeader(handle);
+  if (handle == 0)
+    target::barrier();
+  else
+    passBarrier(global<Wave>(handle), site);
+}
+
+HOOK void __ldsrace_fence(uint64_t handle, uint32_t ordering) {
+  onWave(handle, ReleaseAcquire,
+         [&](Wave& wave) { passFence(wave, target::fromLeader(ordering)); });
+}
+
+// An atomic operation, in any memory, becomes: begin, itself, acquire, its access, release, end.
+
+HOOK void __ldsrace_atomic_begin(uint64_t handle) { onWave(handle, ReleaseAcquire, lockAtomics); }
+
+HOOK void __ldsrace_atomic_acquire(uint64_t handle, uint64_t address, uint32_t ordering) {
+  onWave(handle, ReleaseAcquire, [&](Wave& wave) { acquireThrough(wave, address, ordering); });
+}
+
+HOOK void __ldsrace_atomic_release(uint64_t handle, uint64_t address, uint32_t ordering) {
+  onWave(handle, ReleaseAcquire, [&](Wave& wave) { releaseThrough(wave, address, ordering); });
+}
+
+HOOK void __ldsrace_atomic_end(uint64_t handle) { onWave(handle, ReleaseAcquire, unlockAtomics); }
+
+//===--- Loads to LDS -----------------------------------------------------------------------===//
+
+/// Precedes a point whose place among the waits matters. The point becomes the wave's `checkpoint`,
+/// unless that is 0. `loadSite` is not 0 if the point is a load to LDS, which must be placed.
+HOOK void __ldsrace_step(uint64_t handle, uint64_t steps, uint32_t stepCount, uint32_t firstSite,
+                         uint32_t checkpoint, uint32_t loadSite) {
+  onWave(handle, LoadsToLds, [&](Wave& wave) {
+    if (!takeStep(wave, &global<Step>(steps), stepCount, firstSite) && loadSite != 0)
+      reportGap(wave, FindingKind::UnmappedLoad, loadSite);
+    if (checkpoint != 0)
+      makeCheckpoint(wave, checkpoint);
+    if (loadSite != 0)
+      wave.nextLoad = larger(wave.nextLoad, wave.now.issued + 1);
+  });
+}
+
+/// Surrounds a call, and starts and ends the function called. A function waits for everything on
+/// entry and on return, unless the linker inlines it: `drains` says that it cannot.
+HOOK void __ldsrace_call_boundary(uint64_t handle, uint32_t checkpoint, uint32_t drains) {
+  onWave(handle, LoadsToLds, [&](Wave& wave) {
+    if (drains != 0)
+      retireEverything(wave);
+    else
+      loseTrack(wave);
+    makeCheckpoint(wave, checkpoint);
+  });
+}
+
+/// Follows the load's own step.
+HOOK void __ldsrace_load_to_lds(uint64_t handle, uint32_t site, uint32_t base, uint32_t bytes,
+                                uint32_t laneStride) {
+  onWave(handle, 0, [&](Wave& wave) {
+    Cell load(site, AccessKind::LoadToLds, wave.index, target::lane(), wave.now.issued);
+    checkAccess(wave, load, target::fromLeader(base) + target::lane() * laneStride, bytes);
+  });
+}

@@ -1,0 +1,166 @@
+#include "runtime/host/session.h"
+
+#include "runtime/host/fatal.h"
+
+#include <algorithm>
+#include <atomic>
+#include <unistd.h>
+#include <utility>
+
+namespace ldsrace::runtime {
+namespace {
+
+Options readOptions() try {
+  return Options::fromEnvironment();
+} catch (const std::invalid_argument& error) {
+  fatal(error.what(), 2);
+}
+
+template <typename T>
+T loadFromDevice(T& at) {
+  return std::atomic_ref(at).load(std::memory_order_acquire);
+}
+
+int currentDevice() {
+  int device = 0;
+  return HIP(hipGetDevice)(&device) == hipSuccess ? device : -1;
+}
+
+} // namespace
+
+Session::Session() : options(readOptions()), journalFolder(std::getenv(journalFolderVariable)) {}
+
+Session& Session::get() {
+  static auto* const instance = new Session; // Static destructors can still launch kernels.
+  return *instance;
+}
+
+Journal& Session::openJournal() {
+  if (!journal) {
+    journal = journalFolder != nullptr ? Journal::createIn(journalFolder) : Journal::inMemory();
+    owner = getpid();
+  }
+  // HIP is running by now, so this handler comes before its teardown. A launch from a later handler
+  // registers it again.
+  if (!std::exchange(concludesAtExit, true))
+    on_exit([](int status, void*) { get().conclude(status); }, nullptr);
+  return *journal;
+}
+
+hipError_t Session::launch(std::span<const Launch> launches, hipStream_t stream, bool isGraph,
+                           const std::function<hipError_t()>& submit) {
+  collect();
+  hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
+  hipError_t status = HIP(hipStreamIsCapturing)(stream, &capture);
+  if (status == hipErrorStreamCaptureImplicit)
+    return submit(); // Which fails in the same way.
+  int device = status == hipSuccess ? HIP(hipGetStreamDeviceId)(stream) : currentDevice();
+
+  std::unique_lock lock(mutex);
+  if (capture != hipStreamCaptureStatusNone) {
+    capturingDevices.insert(device);
+    lock.unlock();
+    return submit();
+  }
+
+  std::vector<uint32_t> ids;
+  try {
+    Journal& open = openJournal();
+    for (const Launch& launch : launches) {
+      ids.push_back(preparer.prepare(open, launch, device));
+      // A node runs on the device that it was captured on, which HIP does not reveal.
+      if (isGraph)
+        for (int other : capturingDevices)
+          preparer.prepare(open, launch, other);
+    }
+  } catch (const std::runtime_error& error) {
+    fatal(error.what());
+  }
+  // Counted first, because a kernel that faults can end the process before `submit` returns.
+  Journal::Counters& counters = journal->counters();
+  for (uint32_t id : ids)
+    ++counters.launches[id];
+  ++activity[device].begun;
+  counters.mayBeRunning = 1;
+
+  lock.unlock();
+  status = submit();
+  lock.lock();
+  ++activity[device].submitted;
+  if (status != hipSuccess)
+    for (uint32_t id : ids)
+      --counters.launches[id];
+  return status;
+}
+
+hipError_t Session::synchroniseDevice(const std::function<hipError_t()>& synchronise) {
+  int device = currentDevice();
+  std::unique_lock lock(mutex);
+  uint64_t submitted = activity[device].submitted;
+  lock.unlock();
+  hipError_t status = synchronise();
+  lock.lock();
+  if (status == hipSuccess && journal) {
+    activity[device].finished = std::max(activity[device].finished, submitted);
+    journal->counters().mayBeRunning = std::ranges::any_of(
+        activity, [](const auto& entry) { return entry.second.finished != entry.second.begun; });
+  }
+  lock.unlock();
+  collect();
+  return status;
+}
+
+void Session::forgetCurrentDevice() {
+  int device = currentDevice();
+  changeCode([&](LaunchPreparer& code) { code.forgetDevice(device); });
+}
+
+void Session::collect() {
+  std::unique_lock lock(mutex);
+  if (!journal || (journalFolder != nullptr && !options.haltOnRace) || shown.hasHalted())
+    return;
+  FindingBuffer& buffer = journal->counters().findings;
+  uint32_t size = std::min(loadFromDevice(buffer.size), FindingBuffer::capacity);
+  for (; collected < size && loadFromDevice(buffer.findings[collected].complete) != 0;
+       ++collected) {
+    const report::LdsFinding* finding = shown.addFinding(*journal, collected);
+    if (finding != nullptr && journalFolder == nullptr)
+      std::fputs(text.finding(*finding).c_str(), stderr);
+  }
+  if (shown.hasHalted()) {
+    std::fflush(nullptr);
+    std::_Exit(static_cast<int>(options.exitCode));
+  }
+}
+
+void Session::conclude(int status) {
+  if (getpid() != owner) // A forked child cannot use its parent's devices.
+    return;
+  std::unique_lock lock(mutex);
+  concludesAtExit = false;
+  std::map<int, DeviceActivity> devices = activity;
+  lock.unlock();
+  for (const auto& [device, launches] : devices)
+    if (launches.finished != launches.begun && HIP(hipSetDevice)(device) == hipSuccess)
+      (void)synchroniseDevice(HIP(hipDeviceSynchronize)); // A failure leaves mayBeRunning set.
+  collect();
+  if (journalFolder != nullptr)
+    return;
+
+  lock.lock();
+  Summary summary(options);
+  summary.add(*journal);
+  lock.unlock();
+  report::RaceRun run = summary.result();
+  if (status != 0)
+    run.addGap({"program_failed", "the program exited with status " + std::to_string(status)});
+  std::fputs(text.conclusion(run).c_str(), stderr);
+  uint32_t ours = run.verdict() == report::Verdict::Fail ? options.exitCode
+                  : status == 0 && !run.gaps.empty()     ? options.incompleteExitCode
+                                                         : 0;
+  // glibc lets a handler call exit: the remaining handlers run, and the new status stands.
+  if (ours != 0)
+    std::exit(static_cast<int>(ours));
+}
+
+} // namespace ldsrace::runtime
