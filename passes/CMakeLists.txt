@@ -1,0 +1,46 @@
+add_subdirectory(machine)
+
+# The host runtime's exports are the list of functions that need a thunk.
+set(export_list ${CMAKE_CURRENT_BINARY_DIR}/intercepted.txt)
+add_custom_command(
+  OUTPUT ${export_list}
+  COMMAND ${CMAKE_NM} --dynamic --defined-only --format=just-symbols $<TARGET_FILE:ldsrace_rt>
+          > ${export_list}
+  DEPENDS ldsrace_rt)
+set(embedded_stamp ${CMAKE_CURRENT_BINARY_DIR}/embedded.stamp)
+add_custom_command(
+  OUTPUT ${embedded_stamp}
+  COMMAND ${CMAKE_COMMAND} -E touch ${embedded_stamp}
+  DEPENDS ${export_list} $<TARGET_OBJECTS:ldsrace_device_bitcode>
+          $<TARGET_OBJECTS:ldsrace_resolver_bitcode>)
+set_source_files_properties(embedded.cpp PROPERTIES OBJECT_DEPENDS ${embedded_stamp}
+  COMPILE_DEFINITIONS "LDSRACE_EXPORT_LIST=\"${export_list}\";\
+LDSRACE_DEVICE_BITCODE=\"$<TARGET_OBJECTS:ldsrace_device_bitcode>\";\
+LDSRACE_RESOLVER_BITCODE=\"$<TARGET_OBJECTS:ldsrace_resolver_bitcode>\"")
+
+add_library(ldsrace_plugin MODULE
+  assembly_template.cpp
+  consult_final_code.cpp
+  embedded.cpp
+  exclusions.cpp
+  hook_builder.cpp
+  host_thunks.cpp
+  inline_assembly.cpp
+  instrument_assembly.cpp
+  instrument_function.cpp
+  instrument_module.cpp
+  load_step_emitter.cpp
+  load_steps.cpp
+  operations.cpp
+  plugin.cpp
+  prepare.cpp
+  site_table_builder.cpp
+  source_info.cpp
+  source_lines.cpp
+  unit_plan.cpp
+  unit_records.cpp
+  vmcnt_paths.cpp)
+set_target_properties(ldsrace_plugin PROPERTIES OUTPUT_NAME ldsrace)
+target_compile_definitions(ldsrace_plugin PRIVATE LDSRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ldsrace_plugin PRIVATE ldsrace_machine ldsrace_report ldsrace_site_table
+                                             ${CMAKE_DL_LIBS})

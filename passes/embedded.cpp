@@ -1,0 +1,59 @@
+#include "passes/embedded.h"
+
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Linker/Linker.h>
+
+using namespace llvm;
+
+/// Defines `name()`, which returns the bytes of the file at `path`.
+#define EMBED(name, path)                                                                          \
+  asm(".pushsection .rodata\n.balign 8\n" #name "Begin: .incbin \"" path "\"\n" #name              \
+      "End:\n.popsection");                                                                        \
+  extern "C" __attribute__((visibility("hidden"))) const char name##Begin[], name##End[];          \
+  static StringRef name() { return {name##Begin, size_t(name##End - name##Begin)}; }
+
+EMBED(deviceRuntime, LDSRACE_DEVICE_BITCODE)
+EMBED(hostResolver, LDSRACE_RESOLVER_BITCODE)
+EMBED(exportList, LDSRACE_EXPORT_LIST)
+
+namespace ldsrace::passes {
+
+static std::unique_ptr<Module> loadFor(const Module& module, StringRef bitcode) {
+  std::unique_ptr<Module> library =
+      ExitOnError("ldsrace: the plugin was built for another compiler: ")(
+          parseBitcodeFile({bitcode, "ldsrace"}, module.getContext()));
+  library->setTargetTriple(module.getTargetTriple());
+  library->setDataLayout(module.getDataLayout());
+  // The user's module flags stand.
+  while (!library->named_metadata_empty())
+    library->named_metadata_begin()->eraseFromParent();
+  return library;
+}
+
+std::unique_ptr<Module> loadDeviceRuntime(const Module& module) {
+  return loadFor(module, deviceRuntime());
+}
+
+std::unique_ptr<Module> loadHostResolver(const Module& module) {
+  return loadFor(module, hostResolver());
+}
+
+void linkPrivately(Module& module, std::unique_ptr<Module> library) {
+  auto internalize = [](Module& linked, const StringSet<>& names) {
+    for (const auto& name : names)
+      if (GlobalValue* value = linked.getNamedValue(name.getKey());
+          value && !value->isDeclaration())
+        value->setLinkage(GlobalValue::InternalLinkage);
+  };
+  // The linker reports its own errors, through the module's context.
+  Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded, internalize);
+}
+
+SmallVector<StringRef> interceptedFunctions() {
+  SmallVector<StringRef> names;
+  exportList().split(names, '\n', -1, /*KeepEmpty=*/false);
+  return names;
+}
+
+} // namespace ldsrace::passes

@@ -1,0 +1,20 @@
+// Files that the build puts into the plugin.
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <memory>
+
+namespace ldsrace::passes {
+
+/// These two are ready to be linked into `module`.
+std::unique_ptr<llvm::Module> loadDeviceRuntime(const llvm::Module& module);
+std::unique_ptr<llvm::Module> loadHostResolver(const llvm::Module& module);
+
+/// Links in what `module` uses of `library`, as its private copy.
+void linkPrivately(llvm::Module& module, std::unique_ptr<llvm::Module> library);
+
+/// The functions that the host runtime exports.
+llvm::SmallVector<llvm::StringRef> interceptedFunctions();
+
+} // namespace ldsrace::passes

@@ -1,0 +1,184 @@
+// Turns a function's operations into calls to the device runtime, where all race logic lives.
+
+#include "passes/instrument_function.h"
+
+#include "passes/address_spaces.h"
+#include "passes/instrument_assembly.h"
+#include "passes/load_step_emitter.h"
+#include "runtime/layout.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+using namespace llvm;
+
+namespace ldsrace::passes {
+namespace {
+
+using Kind = Operation::Kind;
+using runtime::AccessKind;
+
+class Instrumenter {
+public:
+  Instrumenter(Function& function, const FunctionPlan& plan, const LoadSteps& loadSteps,
+               UnitState unit)
+      : function(function), plan(plan), builder(function, unit), steps(builder, loadSteps) {}
+
+  SiteSets run(ArrayRef<GlobalVariable*> variables) {
+    SmallVector<Instruction*> returns;
+    for (BasicBlock& block : function)
+      if (llvm::isa<ReturnInst>(block.getTerminator()))
+        returns.push_back(block.getTerminator());
+
+    if (isKernel(function)) {
+      builder.enterKernel(plan.total.features());
+      publishVariables(variables);
+    } else if (any_of(plan.operations,
+                      [&](const Operation& each) { return alwaysCallsHook(each); })) {
+      builder.lookUpHandle();
+    }
+    steps.emitOutsideAssembly();
+    for (const Operation& operation : plan.operations)
+      instrument(operation);
+    if (isKernel(function))
+      for (Instruction* exit : returns)
+        leave(*exit, /*wholeWave=*/false);
+    return std::move(builder.sites);
+  }
+
+private:
+  [[nodiscard]] bool tracksAtomics() const {
+    return (plan.possibleFeatures & runtime::ReleaseAcquire) != 0;
+  }
+
+  /// Most generic pointers are not into LDS, and should not pay for a look-up.
+  [[nodiscard]] bool alwaysCallsHook(const Operation& operation) const {
+    if (operation.kind == Kind::Atomic || operation.kind == Kind::Fence)
+      return tracksAtomics() || operation.inLds == InLds::Always;
+    return operation.pointer == nullptr || operation.inLds == InLds::Always;
+  }
+
+  void publishVariables(ArrayRef<GlobalVariable*> variables) {
+    if (variables.empty())
+      return;
+    Value* table = builder.hook("variable_table");
+    builder.onlyIf(builder.CreateIsNotNull(table), [&] {
+      Value* entries = builder.CreateIntToPtr(table, builder.getPtrTy(GlobalSpace));
+      Type* word = builder.getInt32Ty();
+      for (auto [index, variable] : enumerate(variables))
+        builder.CreateStore(
+            builder.CreateAdd(builder.CreatePtrToInt(variable, word), builder.getInt32(1)),
+            builder.CreateConstGEP1_32(word, entries, index));
+    });
+  }
+
+  void leave(Instruction& at, bool wholeWave) {
+    builder.moveBefore(at);
+    builder.hook("leave", {builder.getInt32(wholeWave ? 1 : 0)});
+  }
+
+  void instrument(const Operation& operation) {
+    Instruction& at = *operation.instruction;
+    builder.moveAfter(at);
+    switch (operation.kind) {
+    case Kind::Read:
+    case Kind::Store:
+    case Kind::Copy:
+    case Kind::Fill:
+    case Kind::LoadToLds:
+      return builder.withLdsAddress(operation.pointer, operation.inLds,
+                                    [&](Value* address) { checkAccess(operation, address); });
+    case Kind::Atomic:
+      return instrumentAtomic(operation);
+    case Kind::Barrier:
+      builder.hook("barrier", {builder.barrierSite(at)});
+      at.eraseFromParent();
+      return;
+    case Kind::Fence:
+      if (tracksAtomics())
+        builder.hook("fence", {builder.getInt32(operation.ordering)});
+      return;
+    case Kind::EndWave:
+      return leave(at, /*wholeWave=*/true);
+    case Kind::Assembly:
+      return instrumentAssembly(builder, steps, cast<CallInst>(at), plan.assembly.at(&at),
+                                tracksAtomics());
+    case Kind::Unsupported:
+      // First, in case it never comes back.
+      builder.moveBefore(at);
+      builder.hook("unsupported", {builder.unsupportedSite(at, operation.problem)});
+      return;
+    }
+  }
+
+  Value* bytesOf(const Operation& operation) {
+    Value* bytes = operation.bytes;
+    if (bytes->getType()->getIntegerBitWidth() > 32)
+      bytes = builder.CreateBinaryIntrinsic(Intrinsic::umin, bytes,
+                                            ConstantInt::get(bytes->getType(), ~0U));
+    return builder.CreateZExtOrTrunc(bytes, builder.getInt32Ty());
+  }
+
+  void checkAccess(const Operation& operation, Value* address) {
+    Instruction& at = *operation.instruction;
+    if (operation.kind == Kind::Read)
+      return builder.checkRead(builder.accessSite(operation, AccessKind::Read), address,
+                               bytesOf(operation));
+    if (operation.kind == Kind::LoadToLds)
+      return builder.checkLoadToLds(builder.accessSite(operation, AccessKind::LoadToLds),
+                                    builder.CreateAdd(address, builder.getInt32(operation.offset)),
+                                    cast<ConstantInt>(operation.bytes)->getZExtValue());
+    Value* site = builder.accessSite(operation, AccessKind::Write);
+    if (auto* store = dyn_cast<StoreInst>(&at))
+      builder.checkStore(site, address, store->getValueOperand());
+    else if (auto* copy = dyn_cast<MemTransferInst>(&at))
+      builder.hook("copy", {site, address, bytesOf(operation),
+                            builder.CreateAddrSpaceCast(copy->getRawSource(), builder.getPtrTy())});
+    else
+      builder.hook("fill",
+                   {site, address, bytesOf(operation),
+                    builder.CreateZExt(cast<MemSetInst>(at).getValue(), builder.getInt32Ty())});
+  }
+
+  void instrumentAtomic(const Operation& operation) {
+    Instruction& at = *operation.instruction;
+    auto constant = [&](auto value) { return builder.getInt32(static_cast<uint32_t>(value)); };
+    AccessKind nominalKind = (operation.ordering & runtime::Writes) != 0 ? AccessKind::AtomicWrite
+                                                                         : AccessKind::AtomicRead;
+    Value* kind = constant(nominalKind);
+    Value* ordering = constant(operation.ordering);
+    if (llvm::isa<AtomicCmpXchgInst>(at)) {
+      Value* swapped = builder.CreateExtractValue(&at, 1);
+      kind = builder.CreateSelect(swapped, kind, constant(AccessKind::AtomicRead));
+      ordering = builder.CreateSelect(swapped, ordering, constant(failureOrdering(at)));
+    }
+    auto check = [&] {
+      builder.withLdsAddress(operation.pointer, operation.inLds, [&](Value* address) {
+        builder.hook("access",
+                     {builder.accessSite(operation, nominalKind), address, operation.bytes, kind});
+      });
+    };
+    // A buffer's fat pointer has no generic address, so such an atomic orders nothing.
+    if (!tracksAtomics() || operation.pointer->getType()->getPointerAddressSpace() > ConstantSpace)
+      return check();
+
+    builder.orderAround(operation.pointer, ordering, check);
+    builder.hook("atomic_end");
+    builder.moveBefore(at);
+    builder.hook("atomic_begin");
+  }
+
+  Function& function;
+  const FunctionPlan& plan;
+  HookBuilder builder;
+  LoadStepEmitter steps;
+};
+
+} // namespace
+
+SiteSets instrumentFunction(Function& function, const FunctionPlan& plan,
+                            const LoadSteps& loadSteps, ArrayRef<GlobalVariable*> variables,
+                            UnitState unit) {
+  return Instrumenter(function, plan, loadSteps, unit).run(variables);
+}
+
+} // namespace ldsrace::passes

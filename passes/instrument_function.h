@@ -1,0 +1,14 @@
+#pragma once
+
+#include "passes/hook_builder.h"
+#include "passes/load_steps.h"
+#include "passes/unit_plan.h"
+
+namespace ldsrace::passes {
+
+/// `variables` are those whose addresses a kernel is to tell the host.
+SiteSets instrumentFunction(llvm::Function& function, const FunctionPlan& plan,
+                            const LoadSteps& loadSteps,
+                            llvm::ArrayRef<llvm::GlobalVariable*> variables, UnitState unit);
+
+} // namespace ldsrace::passes

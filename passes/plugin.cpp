@@ -1,0 +1,72 @@
+// The entry point of libldsrace.so. The compiler loads it for the device and for the host.
+
+#include "passes/host_thunks.h"
+#include "passes/instrument_module.h"
+#include "passes/prepare.h"
+#include "runtime/layout.h"
+
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/TargetParser/Triple.h>
+#if __has_include(<llvm/Plugins/PassPlugin.h>)
+#include <llvm/Plugins/PassPlugin.h>
+#else
+#include <llvm/Passes/PassPlugin.h>
+#endif
+
+using namespace llvm;
+
+namespace ldsrace::passes {
+namespace {
+
+/// Bitcode can come through the compiler twice.
+bool isUninstrumentedDeviceModule(const Module& module) {
+  return Triple(module.getTargetTriple()).isAMDGCN() &&
+         module.getNamedValue(runtime::contextSymbol) == nullptr;
+}
+
+struct PreparePass : PassInfoMixin<PreparePass> {
+  static bool isRequired() { return true; }
+  static PreservedAnalyses run(Module& module, ModuleAnalysisManager& /*analyses*/) {
+    if (!isUninstrumentedDeviceModule(module))
+      return PreservedAnalyses::all();
+    prepareDeviceModule(module);
+    return PreservedAnalyses::none();
+  }
+};
+
+struct InstrumentPass : PassInfoMixin<InstrumentPass> {
+  explicit InstrumentPass(OptimizationLevel level) : level(level) {}
+  static bool isRequired() { return true; }
+  PreservedAnalyses run(Module& module, ModuleAnalysisManager& /*analyses*/) const {
+    if (isUninstrumentedDeviceModule(module))
+      instrumentDeviceModule(module, level);
+    else if (Triple(module.getTargetTriple()).isAMDGCN() || !attachHostRuntime(module))
+      return PreservedAnalyses::all();
+    return PreservedAnalyses::none();
+  }
+  OptimizationLevel level;
+};
+
+void registerPasses(PassBuilder& builder) {
+  builder.registerPipelineStartEPCallback(
+      [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PreparePass()); });
+  builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager& passes, OptimizationLevel level, ThinOrFullLTOPhase) {
+        passes.addPass(InstrumentPass(level));
+      });
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, ModulePassManager& passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (name != "ldsrace")
+          return false;
+        passes.addPass(PreparePass());
+        passes.addPass(InstrumentPass(OptimizationLevel::O2));
+        return true;
+      });
+}
+
+} // namespace
+} // namespace ldsrace::passes
+
+extern "C" __attribute__((visibility("default"))) PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "ldsrace", LDSRACE_VERSION, ldsrace::passes::registerPasses};
+}
