@@ -19,7 +19,8 @@ static ExitStatus dispatch(int argc, char** argv) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = define(*command);
   };
-  (void)add;
+  add("run", defineRun);
+  add("check", defineCheck);
 
   char** end = argv + argc;
   char** dashes = std::find(argv, end, std::string_view("--"));

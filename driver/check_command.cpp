@@ -1,0 +1,68 @@
+// ldsrace check
+
+#include "driver/checked_run.h"
+#include "driver/conclude.h"
+#include "driver/installation.h"
+#include "driver/process.h"
+#include "driver/scratch_folder.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+
+namespace ldsrace::driver {
+namespace {
+
+struct CheckOptions {
+  std::vector<std::string> sources;
+  std::string mode = "exact";
+  RunOptions run;
+};
+
+/// hipcc hands its arguments to a shell, and quotes only some of them.
+bool build(const CheckOptions& options, const TrailingArguments& userFlags,
+           const std::vector<std::string>& ownFlags, const std::string& program) {
+  Command command = {{hipccPath(), "-gline-tables-only"}};
+  auto append = [&](const std::vector<std::string>& more) {
+    command.words.insert(command.words.end(), more.begin(), more.end());
+  };
+  if (std::ranges::none_of(userFlags,
+                           [](auto& flag) { return flag.starts_with("--offload-arch"); }))
+    append({"--offload-arch=gfx950"});
+  append(ownFlags);
+  append(options.sources);
+  append(userFlags);
+  append({"-o", program});
+  if (runProcess(command).returnCode == 0)
+    return true;
+  printError("the build failed");
+  return false;
+}
+
+ExitStatus check(const CheckOptions& options, const TrailingArguments& flags) {
+  ScratchFolder scratch;
+  std::string program = scratch.path() / "program";
+  if (!build(options, flags, {"-fpass-plugin=" + pluginPath().string()}, program))
+    return ExitStatus::BadUsage;
+  report::Report report;
+  return runChecked({program}, options.run, report) ? conclude(report, options.run.reportPath)
+                                                    : ExitStatus::BadUsage;
+}
+
+} // namespace
+
+Action defineCheck(CLI::App& command) {
+  command.description("Build HIP sources with the plugin, run the program and give a verdict");
+  command.footer("Flags for hipcc follow --, as in:\n  ldsrace check app.hip -- -O2 -Iinclude");
+  auto options = std::make_shared<CheckOptions>();
+  command.add_option("SOURCE", options->sources, "The program's source files")
+      ->required()
+      ->check(CLI::ExistingFile);
+  command.add_option("--mode", options->mode, "How races are found")
+      ->check(CLI::IsMember({"exact"}))
+      ->capture_default_str();
+  defineRunOptions(command, options->run);
+  return [options](const TrailingArguments& flags) { return check(*options, flags); };
+}
+
+} // namespace ldsrace::driver

@@ -1,0 +1,139 @@
+#include "driver/checked_run.h"
+
+#include "driver/conclude.h"
+#include "driver/installation.h"
+#include "driver/process.h"
+#include "driver/scratch_folder.h"
+#include "driver/simulator_log.h"
+#include "report/race_check.h"
+#include "report/race_text.h"
+#include "runtime/results/summary.h"
+#include "simulator/environment.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <unistd.h>
+
+namespace ldsrace::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The device writes findings straight into a journal, and a GPU can only map files that are
+/// memory.
+constexpr const char* journalParent = "/dev/shm";
+
+bool hasGpu() { return access("/dev/kfd", R_OK | W_OK) == 0; }
+
+std::string prependedTo(const char* variable, const std::string& entries) {
+  const char* old = std::getenv(variable);
+  return old != nullptr && *old != '\0' ? entries + ":" + old : entries;
+}
+
+/// The paths go through a link in `scratch`, since LD_PRELOAD cannot hold one with a space. They
+/// are absolute so that they win over a program's RPATH.
+std::string preloadList(const fs::path& scratch, bool simulated) {
+  fs::path folder = scratch / "lib";
+  fs::create_directory_symlink(libraryFolder(), folder);
+  std::string list = folder / "libldsrace_rt.so";
+  return simulated
+             ? fmt::format("{0}:{1}/libamdhip64.so.6:{1}/libamdhip64.so.7", list, folder.string())
+             : list;
+}
+
+void addGapsOfEnd(report::RaceRun& run, const ProcessEnd& end, const RunOptions& options) {
+  if (end.timedOut)
+    run.addGap({report::timeoutCode,
+                fmt::format("the program timed out after {} s", *options.timeoutSeconds)});
+  else if (end.interrupted)
+    run.addGap({"interrupted", "the run was interrupted"});
+  else if (end.returnCode < 0)
+    run.addGap({"program_crashed", fmt::format("the program was ended by signal {} ({})",
+                                               -end.returnCode, strsignal(-end.returnCode))});
+  else if (end.returnCode > 0)
+    run.addGap(
+        {"program_failed", fmt::format("the program exited with status {}", end.returnCode)});
+  if (end.leftProcesses)
+    run.addGap(
+        {"processes_left", "the program left processes running, which may launch more kernels"});
+}
+
+void addJournals(runtime::Summary& summary, const fs::path& folder) {
+  for (const fs::path& path : fs::directory_iterator(folder)) {
+    try {
+      summary.add(runtime::Journal::read(path));
+    } catch (const std::exception& error) {
+      summary.addGap({"journal_unreadable", error.what()});
+    }
+  }
+}
+
+void print(const report::RaceRun& run) {
+  report::RaceText text = report::RaceText::forStderr();
+  for (const report::LdsFinding& finding : run.findings)
+    if (!finding.suppression)
+      std::fputs(text.finding(finding).c_str(), stderr);
+  std::fputs(text.conclusion(run).c_str(), stderr);
+}
+
+} // namespace
+
+bool runChecked(const std::vector<std::string>& words, const RunOptions& options,
+                report::Report& report) {
+  runtime::Options runtimeOptions;
+  try {
+    runtimeOptions = runtime::Options::fromEnvironment();
+  } catch (const std::invalid_argument& error) {
+    printError(error.what());
+    return false;
+  }
+  bool simulated = options.device == "sim" || (options.device == "auto" && !hasGpu());
+  runtime::Summary summary(runtimeOptions);
+
+  ScratchFolder scratch(journalParent);
+  fs::path journals = scratch.path() / "journals";
+  fs::path simulatorLog = scratch.path() / "simulator.log";
+  fs::create_directory(journals);
+  Command command = {
+      words,
+      {{"LD_PRELOAD", prependedTo("LD_PRELOAD", preloadList(scratch.path(), simulated))},
+       {runtime::journalFolderVariable, journals}},
+      options.timeoutSeconds};
+  if (simulated) {
+    command.environment["LD_LIBRARY_PATH"] = prependedTo("LD_LIBRARY_PATH", libraryFolder());
+    command.environment[sim::environment::eventLog] = simulatorLog;
+    if (options.seed)
+      command.environment[sim::environment::seed] = std::to_string(*options.seed);
+  }
+
+  std::optional<ProcessEnd> end;
+  if (simulated || hasGpu()) {
+    try {
+      end = runProcess(command);
+    } catch (const std::system_error& error) {
+      printError(error.what());
+      return false;
+    }
+  } else {
+    summary.addGap({"no_gpu", "there is no AMD GPU: /dev/kfd cannot be opened"});
+  }
+
+  addJournals(summary, journals);
+  report::RaceRun run = summary.result();
+  SimulatorLog log = SimulatorLog::read(simulatorLog);
+  log.addGapsTo(run);
+  if (end && !summary.hasHalted())
+    addGapsOfEnd(run, *end, options);
+  if (options.printsStatistics && simulated)
+    fmt::print(stderr, "wave-instructions: {}\nkernel-seconds: {:.6f}\n", log.waveInstructions,
+               log.kernelSeconds);
+  print(run);
+  report::addRaceCheck(report, run, end ? std::optional(end->returnCode) : std::nullopt,
+                       {{"command", fmt::format("{}", fmt::join(words, " "))},
+                        {"device", simulated ? "sim" : "gpu"},
+                        {"tool", "ldsrace " LDSRACE_VERSION}});
+  return true;
+}
+
+} // namespace ldsrace::driver
