@@ -20,6 +20,7 @@ using TrailingArguments = std::vector<std::string>;
 using Action = std::function<ExitStatus(const TrailingArguments&)>;
 
 // Each declares its options on `command` and returns what runs it.
+Action defineOpcodes(CLI::App& command);
 Action defineRun(CLI::App& command);
 Action defineCheck(CLI::App& command);
 Action defineWaitcheck(CLI::App& command);

@@ -19,6 +19,7 @@ static ExitStatus dispatch(int argc, char** argv) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = define(*command);
   };
+  add("opcodes", defineOpcodes);
   add("run", defineRun);
   add("check", defineCheck);
 

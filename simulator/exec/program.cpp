@@ -46,8 +46,6 @@ llvm::Expected<std::unique_ptr<Program>> Program::load(AddressSpace& memory, llv
     return object.takeError();
   if (!Module::supports(object->target()))
     return isa::failure("the simulator cannot run code for " + object->target());
-  if (object->isRelocatable())
-    return isa::failure("a relocatable object must be linked before it can run");
 
   std::unique_ptr<Program> program(new Program(memory, std::move(*object)));
   isa::initializeLlvmTarget();
@@ -84,19 +82,43 @@ llvm::Error Program::copySections() {
   return llvm::Error::success();
 }
 
-llvm::Error Program::relocate() {
+/// What a relocation writes, and how many bytes of it: 0 if its type is not supported.
+static std::pair<u64, size_t> patchFor(u32 type, u64 target, u64 place) {
   using namespace llvm::ELF;
+  switch (type) {
+  case R_AMDGPU_RELATIVE64:
+  case R_AMDGPU_ABS64:
+    return {target, 8};
+  case R_AMDGPU_ABS32_LO:
+    return {target, 4};
+  case R_AMDGPU_ABS32_HI:
+    return {target >> 32, 4};
+  case R_AMDGPU_REL64:
+    return {target - place, 8};
+  case R_AMDGPU_REL32:
+  case R_AMDGPU_REL32_LO:
+    return {target - place, 4};
+  case R_AMDGPU_REL32_HI:
+    return {(target - place) >> 32, 4};
+  default:
+    return {0, 0};
+  }
+}
+
+llvm::Error Program::relocate() {
   for (const isa::Relocation& relocation : codeObject.relocations()) {
-    if (relocation.type == R_AMDGPU_NONE)
+    if (relocation.type == llvm::ELF::R_AMDGPU_NONE)
       continue;
-    if (relocation.type != R_AMDGPU_RELATIVE64 && relocation.type != R_AMDGPU_ABS64)
-      return isa::failure("relocation type " + llvm::Twine(relocation.type) + " is not supported");
-    if (relocation.type == R_AMDGPU_ABS64 && !relocation.symbolAddress)
+    if (relocation.type != llvm::ELF::R_AMDGPU_RELATIVE64 && !relocation.symbolAddress)
       return isa::failure("undefined symbol " + relocation.symbolName);
-    const u64 value = loadAddress + relocation.symbolAddress.value_or(0) + relocation.addend;
-    if (!AddressRange{0, imageBytes}.contains(relocation.address, sizeof(value)))
+    const u64 place = loadAddress + relocation.address;
+    const u64 target = loadAddress + relocation.symbolAddress.value_or(0) + relocation.addend;
+    const auto [value, bytes] = patchFor(relocation.type, target, place);
+    if (bytes == 0)
+      return isa::failure("relocation type " + llvm::Twine(relocation.type) + " needs a linker");
+    if (!AddressRange{0, imageBytes}.contains(relocation.address, bytes))
       return isa::failure("a relocation lies outside the image");
-    std::memcpy(reinterpret_cast<void*>(loadAddress + relocation.address), &value, sizeof(value));
+    std::memcpy(reinterpret_cast<void*>(place), &value, bytes);
   }
   return llvm::Error::success();
 }

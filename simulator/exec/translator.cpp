@@ -45,9 +45,10 @@ void Translator::translateInstruction() {
   temporariesUsed = 0;
 
   const isa::Section* section = program().object().sectionAt(address);
-  if (!section || !section->isCode || address - section->address + 4 > section->bytes.size())
+  if (!section || !section->isCode || address + 4 > section->address + section->size)
     throw Refusal{"execution left the code"};
-  const llvm::ArrayRef<u8> bytes = section->bytes.drop_front(address - section->address);
+  const llvm::ArrayRef bytes(reinterpret_cast<const u8*>(program().base() + address),
+                             section->address + section->size - address);
   words = {};
   std::memcpy(words.data(), bytes.data(), std::min(bytes.size(), sizeof(words)));
   const std::optional<isa::Decoded> decoded = program().disassembler->decode(bytes);
