@@ -2,6 +2,11 @@ add_executable(ldsrace
   check_command.cpp
   checked_run.cpp
   conclude.cpp
+  launch_arguments.cpp
+  launch_command.cpp
+  launch_kernel.cpp
+  launch_request.cpp
+  launch_values.cpp
   main.cpp
   opcodes_command.cpp
   process.cpp
@@ -11,3 +16,11 @@ add_executable(ldsrace
 target_link_libraries(ldsrace PRIVATE ldsrace_simulator)
 target_compile_definitions(ldsrace PRIVATE LDSRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ldsrace PRIVATE ldsrace_report ldsrace_results CLI11::CLI11 llvm_libraries)
+target_link_libraries(ldsrace PRIVATE ldsrace_isa nlohmann_json::nlohmann_json)
+
+# It looks for HIP in the installation, not in the build folder, so that it can run on a GPU too.
+add_executable(ldsrace-launch-host launch_host.cpp)
+target_link_libraries(ldsrace-launch-host PRIVATE amdhip64 hip_headers)
+set_target_properties(ldsrace-launch-host PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${LDSRACE_HIP_ROOT}/lib)

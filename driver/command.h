@@ -23,6 +23,7 @@ using Action = std::function<ExitStatus(const TrailingArguments&)>;
 Action defineOpcodes(CLI::App& command);
 Action defineRun(CLI::App& command);
 Action defineCheck(CLI::App& command);
+Action defineLaunch(CLI::App& command);
 Action defineWaitcheck(CLI::App& command);
 
 } // namespace ldsrace::driver

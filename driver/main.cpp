@@ -22,6 +22,7 @@ static ExitStatus dispatch(int argc, char** argv) {
   add("opcodes", defineOpcodes);
   add("run", defineRun);
   add("check", defineCheck);
+  add("launch", defineLaunch);
 
   char** end = argv + argc;
   char** dashes = std::find(argv, end, std::string_view("--"));

@@ -62,6 +62,7 @@ find_names(header_major "${version_header}" "#define HIP_VERSION_MAJOR " "[0-9]+
 if(header_major GREATER 7)
   set(header_major 7)
 endif()
+add_library(amdhip64 ALIAS amdhip64_${header_major})
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 file(CREATE_LINK libamdhip64.so.${header_major} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libamdhip64.so
      SYMBOLIC)
