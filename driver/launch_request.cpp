@@ -42,9 +42,15 @@ std::string wordOf(const Json& value, const std::string& what) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
+/// Scripts often write a whole number as `2.0`.
+std::string countWordOf(const Json& value, const std::string& what) {
+  std::string word = wordOf(value, what);
+  return value.is_number() && word.ends_with(".0") ? word.substr(0, word.size() - 2) : word;
+}
+
 uint32_t countOf(const Json& value, const std::string& what) {
   uint32_t count = 0;
-  if (llvm::StringRef(wordOf(value, what)).trim().getAsInteger(10, count))
+  if (llvm::StringRef(countWordOf(value, what)).trim().getAsInteger(10, count))
     throw std::invalid_argument(
         fmt::format("{} must be a whole number, not {}", what, value.dump()));
   return count;
@@ -53,7 +59,7 @@ uint32_t countOf(const Json& value, const std::string& what) {
 Dimensions dimensionsOf(const Json& value, const std::string& what) {
   std::vector<std::string> words;
   for (const Json& element : value.is_array() ? value : Json::array({value}))
-    words.push_back(wordOf(element, what));
+    words.push_back(countWordOf(element, what));
   return parseDimensions(llvm::join(words, ","), what);
 }
 
@@ -92,7 +98,7 @@ LaunchRequest launchFileOf(const Json& json, const fs::path& folder) {
     if (key == "object")
       request.object = folder / wordOf(value, what);
     else if (key == "kernel")
-      request.kernel = wordOf(value, what);
+      request.kernel = llvm::StringRef(wordOf(value, what)).trim();
     else if (key == "grid")
       request.grid = dimensionsOf(value, what);
     else if (key == "block")

@@ -35,6 +35,16 @@ struct HostServices {
   std::function<void()> serve;
 };
 
+/// The place of a dispatch among those of a cooperative launch on several devices.
+struct MultiGrid {
+  /// Eight zeroed bytes in the address space, which all of the grids share.
+  uint64_t barrier = 0;
+  uint32_t index = 0;
+  uint32_t count = 1;
+  uint64_t threadsInEarlierGrids = 0;
+  uint64_t threadsInLaterGrids = 0;
+};
+
 struct Dispatch {
   const Kernel* kernel = nullptr;
   /// In threads, as in an AQL packet. The last workgroup of a dimension may be partial.
@@ -45,6 +55,7 @@ struct Dispatch {
   llvm::ArrayRef<uint8_t> arguments;
   /// Sets up grid-wide synchronisation. The caller has checked that all workgroups fit at once.
   bool cooperative = false;
+  MultiGrid multiGrid;
   /// Per lane, for a kernel that recurses or calls through pointers (`hipLimitStackSize`).
   uint32_t dynamicStackBytes = 1024;
   HostServices host;

@@ -148,8 +148,12 @@ void DispatchSetup::writePacket() {
                  .descriptor = kernel.descriptorAddress,
                  .kernargs = reinterpret_cast<u64>(kernargs())},
       .queue = {.ldsApertureHigh = ldsAperture >> 32, .scratchApertureHigh = scratchAperture >> 32},
-      .gridSync = {.gridCount = 1,
-                   .threadsInAllGrids = u64{x} * y * z,
+      .gridSync = {.multiGridBarrier = dispatch.multiGrid.barrier,
+                   .gridId = dispatch.multiGrid.index,
+                   .gridCount = dispatch.multiGrid.count,
+                   .threadsInEarlierGrids = dispatch.multiGrid.threadsInEarlierGrids,
+                   .threadsInAllGrids = dispatch.multiGrid.threadsInEarlierGrids + u64{x} * y * z +
+                                        dispatch.multiGrid.threadsInLaterGrids,
                    .workgroupCount = static_cast<u32>(workgroupCount)}};
 
   std::ranges::copy(dispatch.arguments, kernargs());

@@ -300,5 +300,13 @@ hipError_t hipStreamAttachMemAsync(hipStream_t stream, void* pointer, size_t byt
   return api([&] { checkHint(pointer, std::max<size_t>(bytes, 1), findStream(stream)->device); });
 }
 
+hipError_t hipDrvPointerGetAttributes(unsigned count, hipPointer_attribute* attributes,
+                                      void** results, hipDeviceptr_t pointer) {
+  hipError_t error = count > 0 && attributes && results ? hipSuccess : refuse(hipErrorInvalidValue);
+  for (unsigned i = 0; i < count && error == hipSuccess; ++i)
+    error = hip::hipPointerGetAttribute(results[i], attributes[i], pointer);
+  return error;
+}
+
 } // extern "C"
 } // namespace ldsrace::hip

@@ -91,6 +91,9 @@ hipError_t api(llvm::function_ref<void()> body) {
     result = error.code;
   } catch (const std::bad_alloc&) {
     result = hipErrorOutOfMemory;
+  } catch (const std::exception& error) {
+    reportFault(std::string("a HIP call failed inside the simulator: ") + error.what());
+    result = hipErrorUnknown;
   }
   if (result != hipSuccess)
     pauseIfStopping();

@@ -98,7 +98,7 @@ Properties commonProperties(int device) {
             .hasThreadFenceSystem = 1,
             .has3dGrid = 1};
   p.concurrentKernels = p.cooperativeLaunch = p.canMapHostMemory = p.isLargeBar = 1;
-  p.managedMemory = p.concurrentManagedAccess = 1;
+  p.managedMemory = p.concurrentManagedAccess = p.cooperativeMultiDeviceLaunch = 1;
   return p;
 }
 
@@ -132,6 +132,7 @@ size_t attributeOf(int device, hipDeviceAttribute_t attribute) {
     ATTRIBUTE(ConcurrentKernels, p.concurrentKernels);
     ATTRIBUTE(ConcurrentManagedAccess, p.concurrentManagedAccess);
     ATTRIBUTE(CooperativeLaunch, p.cooperativeLaunch);
+    ATTRIBUTE(CooperativeMultiDeviceLaunch, p.cooperativeMultiDeviceLaunch);
     ATTRIBUTE(DeviceOverlap, p.deviceOverlap);
     ATTRIBUTE(GlobalL1CacheSupported, p.globalL1CacheSupported);
     ATTRIBUTE(HostNativeAtomicSupported, p.hostNativeAtomicSupported);
@@ -416,6 +417,12 @@ hipError_t hipCtxSetCurrent(hipCtx_t context) {
 }
 
 hipError_t hipCtxGetDevice(hipDevice_t* device) { return hipGetDevice(device); }
+
+// AMD's library refuses these too, so a call is no gap in the simulation.
+hipError_t hipCtxSynchronize() { return refuse(hipErrorNotSupported); }
+hipError_t hipCtxGetFlags(unsigned* /*flags*/) { return refuse(hipErrorNotSupported); }
+hipError_t hipProfilerStart() { return refuse(hipErrorNotSupported); }
+hipError_t hipProfilerStop() { return refuse(hipErrorNotSupported); }
 
 } // extern "C"
 } // namespace ldsrace::hip

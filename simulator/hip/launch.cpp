@@ -1,9 +1,11 @@
-// Kernel launches, their limits, and what a program can ask about a kernel. Every launch function
-// comes down to a Request; the families differ in the error that they give for a bad shape.
+// Kernel launches and their limits. Every launch function comes down to a Request; the two families
+// differ in how they name the kernel, and in the error that they give for a bad shape.
 #include "simulator/launch.h"
 
+#include "simulator/hip/capture.h"
 #include "simulator/hip/device.h"
 #include "simulator/hip/host_services.h"
+#include "simulator/hip/kernel_attributes.h"
 #include "simulator/hip/module.h"
 #include "simulator/hip/process.h"
 #include "simulator/hip/stream.h"
@@ -111,16 +113,6 @@ std::vector<uint8_t> packArguments(const sim::Kernel& kernel, void** parameters,
   return bytes;
 }
 
-uint32_t maxDynamicLdsBytes(const sim::Kernel& kernel) {
-  return sim::device::ldsBytes - std::min(kernel.staticLdsBytes, sim::device::ldsBytes);
-}
-
-int workgroupsPerComputeUnit(const sim::Kernel& kernel, uint32_t threads, size_t dynamicLdsBytes) {
-  if (threads > sim::device::maxThreadsPerWorkgroup || dynamicLdsBytes > maxDynamicLdsBytes(kernel))
-    return 0;
-  return sim::workgroupsPerComputeUnit(kernel.resources(threads, dynamicLdsBytes));
-}
-
 KernelLaunch checkedLaunch(const Request& request, Family family, int device) {
   KernelLaunch launch{family == Family::ByStub ? findFunction(request.handle, device)
                                                : findFunction(static_cast<hipFunction_t>(
@@ -172,6 +164,51 @@ hipError_t launchCall(Family family, hipStream_t stream, const Request& request)
   return api([&] { submitLaunch(family, stream, request); });
 }
 
+struct StreamRequest {
+  hipStream_t stream;
+  Request request;
+};
+
+/// Launches a cooperative grid on each of several devices, with one barrier for all.
+void launchMultiGrid(Family family, const std::vector<StreamRequest>& requests, unsigned flags) {
+  require(!requests.empty() && std::ssize(requests) <= deviceCount() &&
+          flags <= (hipCooperativeLaunchMultiDeviceNoPreSync |
+                    hipCooperativeLaunchMultiDeviceNoPostSync));
+  auto threadsIn = [](const KernelLaunch& launch) {
+    return uint64_t{launch.gridThreads[0]} * launch.gridThreads[1] * launch.gridThreads[2];
+  };
+  std::vector<std::shared_ptr<Stream>> streams;
+  std::vector<KernelLaunch> launches;
+  sim::MultiGrid place{.count = static_cast<uint32_t>(requests.size())};
+  for (const auto& [handle, request] : requests) {
+    require(handle != nullptr, hipErrorInvalidHandle);
+    std::shared_ptr<Stream> stream = findStream(handle);
+    requireUncaptured(stream->capture, hipErrorStreamCaptureUnsupported);
+    for (const std::shared_ptr<Stream>& other : streams)
+      require(other->device != stream->device, hipErrorInvalidDevice);
+    streams.push_back(stream);
+    place.threadsInLaterGrids +=
+        threadsIn(launches.emplace_back(checkedLaunch(request, family, stream->device)));
+  }
+  auto synchronizeUnless = [&](unsigned flag) {
+    for (const std::shared_ptr<Stream>& stream : streams)
+      if (!(flags & flag))
+        stream->synchronize();
+  };
+
+  synchronizeUnless(hipCooperativeLaunchMultiDeviceNoPreSync);
+  std::shared_ptr<Allocation> barrier = makeAllocation(sizeof(uint64_t), MemoryKind::Pinned, 0);
+  place.barrier = reinterpret_cast<uint64_t>(barrier->pointer);
+  for (KernelLaunch& launch : launches) {
+    place.threadsInLaterGrids -= threadsIn(launch);
+    launch.multiGrid = std::make_shared<sim::MultiGrid>(place);
+    enqueue(*streams[place.index], launch);
+    streams[place.index++]->push([keptUntilNow = barrier] {});
+    place.threadsInEarlierGrids += threadsIn(launch);
+  }
+  synchronizeUnless(hipCooperativeLaunchMultiDeviceNoPostSync);
+}
+
 bool asksForCooperation(const hipLaunchAttribute* attributes, unsigned count) {
   require(attributes || count == 0);
   return std::ranges::any_of(std::span(attributes, count), [](const hipLaunchAttribute& attribute) {
@@ -194,6 +231,8 @@ void run(const KernelLaunch& launch, uint32_t stackBytes, HostChannel* channel) 
                          .arguments = launch.arguments,
                          .cooperative = launch.isCooperative,
                          .dynamicStackBytes = stackBytes};
+  if (launch.multiGrid)
+    dispatch.multiGrid = *launch.multiGrid;
   if (channel)
     dispatch.host = {channel->hostcallBuffer(), channel->printfBuffer(), channel->heap(),
                      [channel] { channel->serveHostcalls(); }};
@@ -209,21 +248,6 @@ void run(const KernelLaunch& launch, uint32_t stackBytes, HostChannel* channel) 
     stopRun(result.fault->kind == sim::Fault::Kind::BadAddress ? hipErrorIllegalAddress
                                                                : hipErrorLaunchFailure,
             result.fault->message);
-}
-
-const sim::Kernel& findKernel(const void* stubOrHandle) {
-  return findFunction(stubOrHandle, thisThread.device)->kernel;
-}
-
-hipFuncAttributes attributesOf(const sim::Kernel& kernel) {
-  constexpr int architectureVersion = 95;
-  return {.binaryVersion = architectureVersion,
-          .localSizeBytes = kernel.scratchBytes,
-          .maxDynamicSharedSizeBytes = static_cast<int>(maxDynamicLdsBytes(kernel)),
-          .maxThreadsPerBlock = static_cast<int>(kernel.maxThreadsPerWorkgroup),
-          .numRegs = static_cast<int>(kernel.vectorRegisters),
-          .ptxVersion = architectureVersion,
-          .sharedSizeBytes = kernel.staticLdsBytes};
 }
 
 } // namespace
@@ -333,6 +357,34 @@ hipError_t hipExtLaunchMultiKernelMultiDevice(hipLaunchParams* launches, int cou
   });
 }
 
+hipError_t hipLaunchCooperativeKernelMultiDevice(hipLaunchParams* launches, int count,
+                                                 unsigned flags) {
+  return api([&] {
+    require(launches && count > 0);
+    std::vector<StreamRequest> requests;
+    for (const hipLaunchParams& launch : std::span(launches, count))
+      requests.push_back({launch.stream,
+                          {launch.func, threadsOf(launch.gridDim, launch.blockDim), launch.blockDim,
+                           launch.sharedMem, launch.args, nullptr, true}});
+    launchMultiGrid(Family::ByStub, requests, flags);
+  });
+}
+
+hipError_t hipModuleLaunchCooperativeKernelMultiDevice(hipFunctionLaunchParams* launches,
+                                                       unsigned count, unsigned flags) {
+  return api([&] {
+    std::vector<StreamRequest> requests;
+    for (const hipFunctionLaunchParams& launch : std::span(&deref(launches), count)) {
+      dim3 grid(launch.gridDimX, launch.gridDimY, launch.gridDimZ);
+      dim3 block(launch.blockDimX, launch.blockDimY, launch.blockDimZ);
+      requests.push_back({launch.hStream,
+                          {launch.function, threadsOf(grid, block), block, launch.sharedMemBytes,
+                           launch.kernelParams, nullptr, true}});
+    }
+    launchMultiGrid(Family::ByFunction, requests, flags);
+  });
+}
+
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX, unsigned gridY,
                                  unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,
                                  unsigned ldsBytes, hipStream_t stream, void** parameters,
@@ -389,103 +441,6 @@ EXT_LAUNCH_ALIAS(
     _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j);
 EXT_LAUNCH_ALIAS(
     _Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_);
-
-hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* stub) {
-  return api([&] { deref(attributes) = attributesOf(findKernel(stub)); });
-}
-
-hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute attribute,
-                               hipFunction_t function) {
-  return api([&] {
-    hipFuncAttributes all = attributesOf(findFunction(function)->kernel);
-    // In the order of hipFunction_attribute.
-    std::array<int64_t, 10> values = {all.maxThreadsPerBlock,
-                                      static_cast<int64_t>(all.sharedSizeBytes),
-                                      static_cast<int64_t>(all.constSizeBytes),
-                                      static_cast<int64_t>(all.localSizeBytes),
-                                      all.numRegs,
-                                      all.ptxVersion,
-                                      all.binaryVersion,
-                                      all.cacheModeCA,
-                                      all.maxDynamicSharedSizeBytes,
-                                      all.preferredShmemCarveout};
-    require(static_cast<size_t>(attribute) < values.size());
-    deref(value) = static_cast<int>(values[attribute]);
-  });
-}
-
-// AMD GPUs have neither a carve-out nor an opt-in for large LDS, so these only check.
-
-hipError_t hipFuncSetAttribute(const void* stub, hipFuncAttribute attribute, int value) {
-  return api([&] {
-    const sim::Kernel& kernel = findKernel(stub);
-    if (attribute == hipFuncAttributeMaxDynamicSharedMemorySize)
-      require(value >= 0 && static_cast<uint32_t>(value) <= maxDynamicLdsBytes(kernel));
-    else
-      require(attribute == hipFuncAttributePreferredSharedMemoryCarveout && value >= -1 &&
-              value <= 100);
-  });
-}
-
-hipError_t hipFuncSetCacheConfig(const void* stub, hipFuncCache_t /*config*/) {
-  return api([&] { findKernel(stub); });
-}
-
-hipError_t hipFuncSetSharedMemConfig(const void* stub, hipSharedMemConfig /*config*/) {
-  return api([&] { findKernel(stub); });
-}
-
-hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* workgroups, const void* stub,
-                                                        int threads, size_t ldsBytes) {
-  return api([&] {
-    require(threads > 0);
-    deref(workgroups) = workgroupsPerComputeUnit(findKernel(stub), threads, ldsBytes);
-  });
-}
-
-hipError_t hipOccupancyMaxPotentialBlockSize(int* gridSize, int* blockSize, const void* stub,
-                                             size_t ldsBytes, int blockSizeLimit) {
-  return api([&] {
-    const sim::Kernel& kernel = findKernel(stub);
-    int threads = static_cast<int>(kernel.maxThreadsPerWorkgroup);
-    if (blockSizeLimit > 0)
-      threads = std::min(threads, blockSizeLimit);
-    deref(blockSize) = threads;
-    deref(gridSize) =
-        workgroupsPerComputeUnit(kernel, threads, ldsBytes) * sim::device::computeUnits;
-  });
-}
-
-hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* workgroups, const void* stub,
-                                                                 int threads, size_t ldsBytes,
-                                                                 unsigned) {
-  return hipOccupancyMaxActiveBlocksPerMultiprocessor(workgroups, stub, threads, ldsBytes);
-}
-
-hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* workgroups,
-                                                              hipFunction_t function, int threads,
-                                                              size_t ldsBytes) {
-  return hip::hipOccupancyMaxActiveBlocksPerMultiprocessor(workgroups, function, threads, ldsBytes);
-}
-
-hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* workgroups,
-                                                                       hipFunction_t function,
-                                                                       int threads, size_t ldsBytes,
-                                                                       unsigned) {
-  return hip::hipOccupancyMaxActiveBlocksPerMultiprocessor(workgroups, function, threads, ldsBytes);
-}
-
-hipError_t hipModuleOccupancyMaxPotentialBlockSize(int* gridSize, int* blockSize,
-                                                   hipFunction_t function, size_t ldsBytes,
-                                                   int limit) {
-  return hip::hipOccupancyMaxPotentialBlockSize(gridSize, blockSize, function, ldsBytes, limit);
-}
-
-hipError_t hipModuleOccupancyMaxPotentialBlockSizeWithFlags(int* gridSize, int* blockSize,
-                                                            hipFunction_t function, size_t ldsBytes,
-                                                            int limit, unsigned) {
-  return hip::hipOccupancyMaxPotentialBlockSize(gridSize, blockSize, function, ldsBytes, limit);
-}
 
 } // extern "C"
 } // namespace ldsrace::hip

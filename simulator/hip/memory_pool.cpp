@@ -153,5 +153,15 @@ hipError_t hipMemPoolSetAttribute(hipMemPool_t handle, hipMemPoolAttr attribute,
   });
 }
 
+// Every device can reach every pool, so this only checks.
+hipError_t hipMemPoolSetAccess(hipMemPool_t pool, const hipMemAccessDesc* accesses, size_t count) {
+  return api([&] {
+    findPool(pool);
+    require(accesses || count == 0);
+    for (size_t i = 0; i < count; ++i)
+      requireDevice(accesses[i].location.id);
+  });
+}
+
 } // extern "C"
 } // namespace ldsrace::hip

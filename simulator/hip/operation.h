@@ -9,6 +9,10 @@
 #include <variant>
 #include <vector>
 
+namespace ldsrace::sim {
+struct MultiGrid;
+} // namespace ldsrace::sim
+
 namespace ldsrace::hip {
 
 struct Allocation;
@@ -28,6 +32,8 @@ struct KernelLaunch {
   uint32_t dynamicLdsBytes = 0;
   std::vector<uint8_t> arguments;
   bool isCooperative = false;
+  /// Set in a cooperative launch on several devices.
+  std::shared_ptr<const sim::MultiGrid> multiGrid;
 };
 
 struct Copy {

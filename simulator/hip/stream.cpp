@@ -202,6 +202,11 @@ hipError_t hipStreamCreate(hipStream_t* stream) {
   return hipStreamCreateWithFlags(stream, hipStreamDefault);
 }
 
+// A mask only limits where workgroups run, which no result depends on.
+hipError_t hipExtStreamCreateWithCUMask(hipStream_t* stream, uint32_t words, const uint32_t* mask) {
+  return words > 0 && mask ? hipStreamCreate(stream) : refuse(hipErrorInvalidValue);
+}
+
 hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return api([&] {
     storeIfWanted(least, leastPriority);

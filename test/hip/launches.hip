@@ -7,7 +7,8 @@
 // CHECK: {"event":"kernel","name":"_Z7boundedPi"}
 // CHECK: {"event":"kernel","name":"_Z6rotatePi"}
 // CHECK: {"event":"kernel","name":"_Z4bumpv"}
-// CHECK: {"event":"stats","kernel_seconds":{{.*}},"launches":11,"wave_instructions":{{[1-9]}}
+// CHECK: {"event":"kernel","name":"_Z17swapAcrossDevicesPi"}
+// CHECK: {"event":"stats","kernel_seconds":{{.*}},"launches":13,"wave_instructions":{{[1-9]}}
 
 // RUN: %on_simulator LDSRACE_SIM_DEVICES=many exits 3 %t 2>&1 | FileCheck %s --check-prefix SETTING
 // SETTING: LDSRACE_SIM_DEVICES is 'many', but must be a number from 1 to 8
@@ -37,6 +38,15 @@ __global__ void rotate(int* values) {
   int next = values[(blockIdx.x + 1) % gridDim.x];
   cooperative_groups::this_grid().sync();
   values[blockIdx.x] = next;
+}
+
+__global__ void swapAcrossDevices(int* values) {
+  cooperative_groups::multi_grid_group all = cooperative_groups::this_multi_grid();
+  values[all.thread_rank()] = all.thread_rank();
+  all.sync();
+  int opposite = values[all.size() - 1 - all.thread_rank()];
+  all.sync();
+  values[all.thread_rank()] = opposite;
 }
 
 template <typename Kernel>
@@ -151,9 +161,27 @@ void eachDeviceHasItsOwnVariables() {
   }
 }
 
+void gridsOnTwoDevicesSynchronise() {
+  constexpr int threads = 2 * 3 * 70;
+  int* values = managed<int>(threads);
+  void* parameters[] = {&values};
+  hipLaunchParams launches[2];
+  for (int device : {0, 1}) {
+    OK(hipSetDevice(device));
+    launches[device] = {
+        reinterpret_cast<void*>(swapAcrossDevices), 3, 70, parameters, 0, newStream()};
+  }
+  OK(hipLaunchCooperativeKernelMultiDevice(launches, 2, 0));
+  for (int i = 0; i < threads; ++i)
+    EXPECT(values[i] == threads - 1 - i);
+  launches[1].stream = launches[0].stream;
+  FAILS(hipErrorInvalidDevice, hipLaunchCooperativeKernelMultiDevice(launches, 2, 0));
+}
+
 int main() {
   launchFunctions();
   limits();
   gridSynchronisation();
   eachDeviceHasItsOwnVariables();
+  gridsOnTwoDevicesSynchronise();
 }
