@@ -1,7 +1,6 @@
 #include "passes/exclusions.h"
 
 #include "passes/source_info.h"
-#include "passes/source_lines.h"
 
 using namespace llvm;
 
@@ -34,7 +33,7 @@ Exclusions::Exclusions(Module& module) {
 
 std::optional<std::string> Exclusions::excludedFunctionOf(const Instruction& instruction) const {
   const Function& function = *instruction.getFunction();
-  const DILocation* location = sourceLocationOf(instruction);
+  const DILocation* location = instruction.getDebugLoc();
   if (location == nullptr)
     return isExcluded(function) ? std::optional(nameOf(function)) : std::nullopt;
   if (subprograms.empty())

@@ -4,6 +4,7 @@
 #include "passes/embedded.h"
 #include "passes/instrument_function.h"
 #include "passes/source_info.h"
+#include "passes/source_lines.h"
 #include "runtime/layout.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -131,6 +132,7 @@ void instrumentDeviceModule(Module& module, OptimizationLevel level) {
   auto anyFunction = find_if(module, [](const Function& each) { return !each.isDeclaration(); });
   if (anyFunction == module.end())
     return;
+  settleSourceLines(module);
   SiteTableBuilder sites;
   SiteTable& table = sites.table;
   table.target = anyFunction->getFnAttribute("target-cpu").getValueAsString();

@@ -3,6 +3,7 @@
 #include "passes/host_thunks.h"
 #include "passes/instrument_module.h"
 #include "passes/prepare.h"
+#include "passes/source_lines.h"
 #include "runtime/layout.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -34,6 +35,14 @@ struct PreparePass : PassInfoMixin<PreparePass> {
   }
 };
 
+struct KeepLinesPass : PassInfoMixin<KeepLinesPass> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& /*analyses*/) {
+    if (isUninstrumentedDeviceModule(*function.getParent()))
+      keepSourceLines(function);
+    return PreservedAnalyses::all();
+  }
+};
+
 struct InstrumentPass : PassInfoMixin<InstrumentPass> {
   explicit InstrumentPass(OptimizationLevel level) : level(level) {}
   static bool isRequired() { return true; }
@@ -50,6 +59,12 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
 void registerPasses(PassBuilder& builder) {
   builder.registerPipelineStartEPCallback(
       [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PreparePass()); });
+  builder.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager& passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        passes.addPass(createModuleToFunctionPassAdaptor(KeepLinesPass()));
+      });
+  builder.registerPeepholeEPCallback(
+      [](FunctionPassManager& passes, OptimizationLevel) { passes.addPass(KeepLinesPass()); });
   builder.registerOptimizerLastEPCallback(
       [](ModulePassManager& passes, OptimizationLevel level, ThinOrFullLTOPhase) {
         passes.addPass(InstrumentPass(level));

@@ -40,7 +40,7 @@ uint32_t SiteTableBuilder::frameOf(const DILocation& location) {
 }
 
 uint32_t SiteTableBuilder::frameOf(const Instruction& instruction) {
-  if (const DILocation* location = sourceLocationOf(instruction))
+  if (const DILocation* location = instruction.getDebugLoc())
     return frameOf(*location);
   return addFrame({.function = intern(nameOf(*instruction.getFunction()))});
 }
@@ -55,6 +55,10 @@ uint32_t SiteTableBuilder::siteOf(const Instruction& instruction, const Details&
       {site.frame, site.bytes, site.variable, site.problem, details.role}, table.sites.size());
   if (isNew)
     table.sites.push_back(site);
+  std::vector<uint32_t>& merged = table.sites[entry->second].mergedFrames;
+  for (const DILocation* location : mergedLocationsOf(instruction))
+    if (uint32_t frame = frameOf(*location); !is_contained(merged, frame))
+      merged.push_back(frame);
   return entry->second;
 }
 

@@ -21,6 +21,8 @@ void describeAccess(StringMap& metadata, const std::string& prefix, const Access
     metadata[prefix + "bytes"] = std::to_string(access.bytes);
   if (!access.lastBarrier.empty())
     metadata[prefix + "barrier"] = locationOf(access.lastBarrier);
+  for (const SourceFrame& frame : access.mergedWith)
+    metadata[prefix + "merged_with"] += locationOf({frame}) + "\n";
   std::vector<std::string> frames;
   for (const SourceFrame& frame : access.stack)
     frames.push_back(

@@ -32,7 +32,8 @@ struct Access {
   uint32_t wave = 0;
   std::array<uint32_t, 3> thread{};
   SourceStack stack;
-  SourceStack lastBarrier; ///< Empty before the first.
+  std::vector<SourceFrame> mergedWith; ///< Accesses that the optimiser made part of this one.
+  SourceStack lastBarrier;             ///< Empty before the first.
 };
 
 /// All occurrences of one fault at one site or pair of sites. The details are those of the first.

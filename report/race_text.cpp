@@ -131,6 +131,9 @@ std::string RaceText::access(const Access& access) {
     if (frame == quoted)
       text += quote(frame);
   }
+  for (const SourceFrame& frame : access.mergedWith)
+    text +=
+        "    The optimiser merged it with " + printable(locationOf({frame})) + "\n" + quote(frame);
   std::string barrier = access.lastBarrier.empty() ? "none yet" : locationOf(access.lastBarrier);
   return text + "    Last barrier: " + printable(barrier) + "\n";
 }

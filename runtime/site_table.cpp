@@ -16,10 +16,10 @@ static void from_json(const json& in, SiteTable::Frame& frame) {
   frame = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
 }
 static void to_json(json& out, const SiteTable::Site& site) {
-  out = {site.frame, site.bytes, site.variable, site.problem};
+  out = {site.frame, site.bytes, site.variable, site.problem, site.mergedFrames};
 }
 static void from_json(const json& in, SiteTable::Site& site) {
-  site = {in.at(0), in.at(1), in.at(2), in.at(3)};
+  site = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable::Variable, name, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable::Kernel, symbol, problem, instrumented,
@@ -37,7 +37,9 @@ static bool hasValidIndices(const SiteTable& table) {
       return false;
   }
   return std::ranges::all_of(table.sites, [&](const SiteTable::Site& site) {
-    return site.frame < table.frames.size() && site.variable < texts && site.problem < texts;
+    auto isFrame = [&](uint32_t frame) { return frame < table.frames.size(); };
+    return isFrame(site.frame) && std::ranges::all_of(site.mergedFrames, isFrame) &&
+           site.variable < texts && site.problem < texts;
   });
 }
 

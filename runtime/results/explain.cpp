@@ -15,6 +15,7 @@ struct SourceSite {
   uint32_t bytes = 0;
   std::string variable;
   std::string problem;
+  std::vector<report::SourceFrame> mergedWith;
 };
 
 SourceSite lookUp(const Journal& journal, uint32_t id) {
@@ -24,12 +25,14 @@ SourceSite lookUp(const Journal& journal, uint32_t id) {
   const SiteTable& table = unit->table;
   const SiteTable::Site& site = table.sites[id - unit->firstSite];
   SourceSite result = {{}, site.bytes, table.strings[site.variable], table.strings[site.problem]};
-  for (uint32_t next = site.frame + 1; next != 0;) {
-    const SiteTable::Frame& frame = table.frames[next - 1];
-    result.stack.push_back(
-        {table.strings[frame.file], frame.line, frame.column, table.strings[frame.function]});
-    next = frame.caller;
-  }
+  auto sourceFrame = [&](uint32_t index) -> report::SourceFrame {
+    const SiteTable::Frame& frame = table.frames[index];
+    return {table.strings[frame.file], frame.line, frame.column, table.strings[frame.function]};
+  };
+  for (uint32_t next = site.frame + 1; next != 0; next = table.frames[next - 1].caller)
+    result.stack.push_back(sourceFrame(next - 1));
+  for (uint32_t frame : site.mergedFrames)
+    result.mergedWith.push_back(sourceFrame(frame));
   return result;
 }
 
@@ -58,6 +61,7 @@ report::Access describe(const Journal& journal, const RawFinding& raw, const Raw
           .wave = access.wave,
           .thread = {thread % width, thread / width % height, thread / width / height},
           .stack = std::move(site.stack),
+          .mergedWith = std::move(site.mergedWith),
           .lastBarrier = lookUp(journal, access.barrierSite).stack};
 }
 
@@ -127,6 +131,9 @@ LdsFinding describeFault(const Journal& journal, const RawFinding& raw, LdsFindi
     finding.advice = adviceOnWaits(journal, raw);
   else
     finding.first.bytes = finding.second.bytes;
+  // A merged access that races with itself shows each of its lines once.
+  if (finding.isRace() && raw.earlier.site == raw.later.site && !finding.second.mergedWith.empty())
+    std::swap(finding.second.stack.front(), finding.second.mergedWith.front());
   // Which access came first is an accident of the schedule.
   auto rank = [](const report::Access& access) {
     return std::tuple(userFrame(access.stack), access.stack, access.action, access.wave);
