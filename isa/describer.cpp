@@ -36,7 +36,7 @@ Field valueOf(const MCOperand& operand) {
 }
 
 Operand constantOperand(Field value) {
-  if (!value)
+  if (!value || !(isInt<32>(*value) || isUInt<32>(*value)))
     return {};
   return {Operand::Kind::Constant, *value < 0, {}, static_cast<uint32_t>(*value)};
 }

@@ -43,6 +43,7 @@ constexpr std::pair<llvm::StringLiteral, Formula> formulas[] = {
     {"S_ANDN2_B32", scalar(AndNot, Flag::NonZero)},
     {"S_ORN2_B32", scalar(OrNot, Flag::NonZero)},
     {"S_NOT_B32", scalar(Not, Flag::NonZero)},
+    {"S_ABS_I32", scalar(Absolute, Flag::NonZero)},
     {"S_LSHL_B32", scalar(ShiftLeft, Flag::NonZero)},
     {"S_LSHR_B32", scalar(ShiftRight, Flag::NonZero)},
     {"S_ASHR_I32", scalar(ShiftRightSigned, Flag::NonZero)},
@@ -71,6 +72,8 @@ constexpr std::pair<llvm::StringLiteral, Formula> formulas[] = {
     {"S_CMOVK_I32", conditionalMove},
     {"S_BITCMP0_B32", {Shape::Compare, BitIsClear}},
     {"S_BITCMP1_B32", {Shape::Compare, BitIsSet}},
+    {"S_CMP_EQ_U64", {Shape::WideCompare, Equal, And}},
+    {"S_CMP_LG_U64", {Shape::WideCompare, NotEqual, Or}},
     {"S_GETPC_B64", {Shape::ProgramCounter}},
     {"V_MOV_B32", vector(First)},
     {"V_MOV_B64", wide(First)},
@@ -123,7 +126,7 @@ constexpr std::pair<llvm::StringLiteral, Formula> formulas[] = {
 /// `relation` is like `GE_I32`.
 Formula comparison(Shape shape, llvm::StringRef relation) {
   auto [test, type] = relation.split('_');
-  if (type != "I32" && type != "U32" && (type != "U64" || shape != Shape::Compare))
+  if (type != "I32" && type != "U32")
     return {};
   bool isSigned = type == "I32";
   bool isGreater = test == "GT" || test == "GE";
@@ -144,13 +147,13 @@ Formula comparison(Shape shape, llvm::StringRef relation) {
 } // namespace
 
 Formula formulaOf(llvm::StringRef name) {
+  for (const auto& [known, formula] : formulas)
+    if (known == name)
+      return formula;
   if (name.consume_front("S_CMP_") || name.consume_front("S_CMPK_"))
     return comparison(Shape::Compare, name);
   if (name.consume_front("V_CMP_") || name.consume_front("V_CMPX_"))
     return comparison(Shape::CompareLanes, name);
-  for (const auto& [known, formula] : formulas)
-    if (known == name)
-      return formula;
   return {};
 }
 

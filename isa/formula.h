@@ -25,6 +25,7 @@ enum class Operator : uint8_t {
   AndNot,
   OrNot,
   Not,
+  Absolute,
   ShiftLeft,
   ShiftRight,
   ShiftRightSigned,
@@ -77,6 +78,8 @@ constexpr uint32_t apply(Operator op, uint32_t a, uint32_t b) {
     return a | ~b;
   case Operator::Not:
     return ~a;
+  case Operator::Absolute:
+    return sign(a) < 0 ? 0 - a : a;
   case Operator::ShiftLeft:
     return a << (b & 31);
   case Operator::ShiftRight:
@@ -126,7 +129,8 @@ struct Formula {
     SaveExec,       ///< The destination takes EXEC, and EXEC takes first(a, EXEC).
     Select,         ///< SCC ? a : b, for one register or two.
     SelectLanes,    ///< In each lane, c ? b : a.
-    Compare,        ///< SCC takes first(a, b), of one register or two.
+    Compare,        ///< SCC takes first(a, b).
+    WideCompare,    ///< SCC takes second() of first(a, b) on each half.
     CompareLanes,   ///< The destination takes first(a, b), one bit for each active lane.
     TruthTable,     ///< Each bit is looked up in `constant` by the bits of a, b and c.
     FirstLane,      ///< a in the first active lane.

@@ -1,0 +1,60 @@
+// What a front end gives the analysis: instructions by address, and where execution starts.
+#pragma once
+
+#include "isa/instruction.h"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace ldsrace::waitcheck {
+
+/// An instruction in its place.
+struct Step {
+  const isa::Instruction* instruction = nullptr;
+  uint64_t address : 56 = 0;
+  uint64_t length : 8 = 0;
+
+  [[nodiscard]] uint64_t end() const { return address + length; }
+};
+
+/// Barriers end blocks too, so that waves on different paths can meet there.
+inline bool endsBlock(const isa::Instruction& instruction) {
+  return instruction.endsBlock() || instruction.control == isa::Control::Barrier;
+}
+
+class Code {
+public:
+  virtual ~Code() = default;
+
+  /// Appends the instructions from `address` on. Stops after one that ends a block, before one at
+  /// or past `limit`, or before something that is not an instruction.
+  virtual void decode(uint64_t address, uint64_t limit, std::vector<Step>& steps) = 0;
+
+  /// Whether a function reached through a pointer is known to be compiled code, which drains the
+  /// counters on entry and again before it returns.
+  virtual bool callsFollowConvention() = 0;
+};
+
+struct Workgroup {
+  static constexpr unsigned waveSize = 64;
+  static constexpr unsigned maxThreads = 1024;
+
+  /// Absent where the shape is chosen at launch.
+  std::optional<std::array<uint32_t, 3>> shape;
+  unsigned threadLimit = maxThreads;
+  bool usesOnlyX = true;
+  uint32_t staticLdsBytes = 0;
+};
+
+/// A kernel, or a function whose callers are not known.
+struct Routine {
+  /// A kernel that preloads its arguments has two.
+  std::vector<uint64_t> entries;
+  bool isKernel = true;
+  /// In threadgroup split mode FLAT instructions never reach LDS, and use vmcnt alone.
+  bool isThreadgroupSplit = false;
+  Workgroup workgroup;
+};
+
+} // namespace ldsrace::waitcheck

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "waitcheck/footprints.h"
+#include "waitcheck/graph.h"
+#include "waitcheck/result.h"
+
+namespace ldsrace::waitcheck {
+
+struct Hazards {
+  std::vector<Finding> findings;
+  std::vector<Gap> gaps;
+  /// Without footprints: whether some LDS accesses would conflict if their bytes overlapped.
+  bool needsFootprints = false;
+};
+
+/// Runs the counter dataflow. `footprints` are those of an unrolled graph, and otherwise null.
+Hazards findHazards(const Graph& graph, const Routine& routine, const Footprints* footprints);
+
+} // namespace ldsrace::waitcheck

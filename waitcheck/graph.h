@@ -1,0 +1,54 @@
+// The control-flow graph of a routine and of all that it calls.
+#pragma once
+
+#include "waitcheck/code.h"
+#include "waitcheck/register_set.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/Allocator.h>
+
+namespace ldsrace::waitcheck {
+
+using BlockId = uint32_t;
+using FunctionId = uint32_t;
+using FootprintId = uint32_t;
+
+/// The functions that a call may reach. None stands for one that follows the calling convention.
+using Callees = llvm::ArrayRef<FunctionId>;
+
+/// Holds no VSKIP or register indexing: skipped instructions are left out, and indexed ones have
+/// their real operands. A call does not end a block.
+struct Block {
+  enum class Exit : uint8_t { Successors, Return, ConventionalTailCall };
+
+  llvm::ArrayRef<Step> steps;
+  std::vector<Callees> calls; ///< One for each step that is a call.
+  /// A conditional branch's target comes before the block that it falls through to.
+  llvm::SmallVector<BlockId, 2> successors;
+  Exit exit = Exit::Successors;
+  FunctionId function = 0;
+
+  // Only in an unrolled graph.
+  std::vector<FootprintId> footprints; ///< One for each step that may touch LDS.
+  /// The blocks where other waves go on from the barrier that ends this one.
+  llvm::SmallVector<BlockId, 0> otherWavesResume;
+};
+
+/// The sets cover its callees too.
+struct Function {
+  llvm::SmallVector<BlockId, 2> entries;
+  RegisterSet touched;
+  RegisterSet written;
+  /// It returns, and has no memory operation, wait, barrier or call.
+  bool isInert = false;
+};
+
+struct Graph {
+  /// Callees come before their callers as far as recursion allows, each in layout order.
+  std::vector<Block> blocks;
+  std::vector<Function> functions; ///< The routine itself is the first.
+  llvm::BumpPtrAllocator storage;
+};
+
+} // namespace ldsrace::waitcheck

@@ -1,0 +1,90 @@
+#include "waitcheck/issue_mode.h"
+
+#include "waitcheck/evaluate.h"
+
+namespace ldsrace::waitcheck {
+namespace {
+
+using isa::Control;
+using isa::RegisterRange;
+
+constexpr uint8_t destinationBit = 8;
+constexpr uint8_t allOperands = 15;
+
+/// An unknown index may reach any later register of the same file.
+RegisterRange indexed(RegisterRange range, int index) {
+  constexpr unsigned fileSize = 256;
+  RegisterRange rest(range.first, fileSize - range.first % fileSize);
+  return index == IssueMode::unknownIndex ? rest
+                                          : RegisterRange(range.first + index, range.count) & rest;
+}
+
+isa::Instruction withIndex(const isa::Instruction& plain, unsigned operands, int index) {
+  std::array<isa::Operand, 3> sources = plain.sources;
+  if (plain.formula.syntax == isa::Formula::Syntax::Reversed)
+    std::swap(sources[0], sources[1]);
+  isa::Instruction result = plain;
+  result.formula = {};
+  result.reads = {};
+  result.writes = {};
+  auto actual = [&](RegisterRange range, unsigned bit) {
+    if (!range.isVector() || (operands & bit) == 0)
+      return range;
+    result.isIndexed |= index == IssueMode::unknownIndex;
+    return indexed(range, index);
+  };
+  for (RegisterRange range : plain.writes)
+    result.writes.add(actual(range, destinationBit));
+  for (unsigned position = 0; position < sources.size(); ++position)
+    result.reads.add(actual(sources[position].registers, 1U << position));
+  for (RegisterRange range : plain.reads)
+    if (std::ranges::find(sources, range, &isa::Operand::registers) == sources.end())
+      result.reads.add(actual(range, range == plain.destination ? destinationBit : 0));
+  return result;
+}
+
+} // namespace
+
+llvm::SmallVector<IssueMode, 2> IssueMode::after(const isa::Instruction& instruction,
+                                                 const ScalarState& values) const {
+  std::optional<uint32_t> a = valueOf(values, instruction.sources[0]).constant();
+  std::optional<uint32_t> b = valueOf(values, instruction.sources[1]).constant();
+  switch (instruction.control) {
+  case Control::SetVskip:
+    if (a && (b || a == 0U || a == ~0U))
+      return {
+          {isa::apply(isa::Operator::BitIsSet, *a, b.value_or(0)) != 0, indexedOperands, index}};
+    return {{false, indexedOperands, index}, {true, indexedOperands, index}};
+  case Control::IndexingOn:
+    return {{skipsVectors, static_cast<uint8_t>(b.value_or(allOperands)),
+             a ? static_cast<int16_t>(*a & 0xff) : unknownIndex}};
+  case Control::IndexingChange:
+    return {indexedOperands == 0 ? *this : IssueMode{skipsVectors, allOperands, unknownIndex}};
+  case Control::IndexingOff:
+    return {{skipsVectors}};
+  default:
+    return {*this};
+  }
+}
+
+llvm::ArrayRef<Step> IssueMode::apply(llvm::ArrayRef<Step> steps,
+                                      llvm::BumpPtrAllocator& storage) const {
+  if (*this == IssueMode())
+    return steps;
+  llvm::SmallVector<Step> result;
+  int currentIndex = index;
+  for (Step step : steps) {
+    const isa::Instruction& instruction = *step.instruction;
+    if (instruction.isVector && skipsVectors)
+      continue;
+    if (!instruction.writes.overlap({isa::reg::m0, 1}).empty())
+      currentIndex = unknownIndex;
+    if (instruction.isVector && instruction.memory == isa::MemoryClass::None &&
+        indexedOperands != 0)
+      step.instruction = new (storage) auto(withIndex(instruction, indexedOperands, currentIndex));
+    result.push_back(step);
+  }
+  return llvm::ArrayRef(result).copy(storage);
+}
+
+} // namespace ldsrace::waitcheck

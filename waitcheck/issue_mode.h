@@ -1,0 +1,29 @@
+// The two modes that change what a vector instruction does: VSKIP and register indexing.
+#pragma once
+
+#include "waitcheck/scalar_values.h"
+
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/Allocator.h>
+
+namespace ldsrace::waitcheck {
+
+struct IssueMode {
+  static constexpr int16_t unknownIndex = -1;
+
+  bool skipsVectors = false;
+  /// One bit for each of src0, src1, src2 and the destination.
+  uint8_t indexedOperands = 0;
+  int16_t index = 0;
+
+  /// The modes that may hold after `instruction`, given the values before it.
+  [[nodiscard]] llvm::SmallVector<IssueMode, 2> after(const isa::Instruction& instruction,
+                                                      const ScalarState& values) const;
+
+  /// The steps that `steps` amount to in this mode.
+  llvm::ArrayRef<Step> apply(llvm::ArrayRef<Step> steps, llvm::BumpPtrAllocator& storage) const;
+
+  auto operator<=>(const IssueMode&) const = default;
+};
+
+} // namespace ldsrace::waitcheck

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "isa/registers.h"
+
+#include <bit>
+
+namespace ldsrace::waitcheck {
+
+class RegisterSet {
+public:
+  static RegisterSet all() {
+    RegisterSet set;
+    set.words.fill(~uint64_t{0});
+    return set;
+  }
+
+  void add(isa::RegisterRange range) {
+    forEachWord(range, [&](unsigned word, uint64_t bits) { words[word] |= bits; });
+  }
+  void remove(isa::RegisterRange range) {
+    forEachWord(range, [&](unsigned word, uint64_t bits) { words[word] &= ~bits; });
+  }
+  template <unsigned Capacity>
+  void add(const isa::RegisterList<Capacity>& list) {
+    for (isa::RegisterRange range : list)
+      add(range);
+  }
+
+  [[nodiscard]] bool contains(unsigned number) const {
+    return ((words[number / 64] >> (number % 64)) & 1) != 0;
+  }
+  [[nodiscard]] bool overlaps(isa::RegisterRange range) const {
+    uint64_t common = 0;
+    forEachWord(range, [&](unsigned word, uint64_t bits) { common |= words[word] & bits; });
+    return common != 0;
+  }
+  template <unsigned Capacity>
+  [[nodiscard]] bool overlaps(const isa::RegisterList<Capacity>& list) const {
+    return std::any_of(list.begin(), list.end(), [&](auto range) { return overlaps(range); });
+  }
+  [[nodiscard]] bool overlaps(const RegisterSet& other) const {
+    uint64_t common = 0;
+    for (unsigned word = 0; word < words.size(); ++word)
+      common |= words[word] & other.words[word];
+    return common != 0;
+  }
+
+  void forEach(auto visit) const {
+    for (unsigned word = 0; word < words.size(); ++word)
+      for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1)
+        visit(word * 64 + std::countr_zero(bits));
+  }
+
+  RegisterSet& operator|=(const RegisterSet& other) {
+    for (unsigned word = 0; word < words.size(); ++word)
+      words[word] |= other.words[word];
+    return *this;
+  }
+  bool operator==(const RegisterSet&) const = default;
+
+private:
+  static void forEachWord(isa::RegisterRange range, auto visit) {
+    unsigned word = range.first / 64;
+    uint64_t bits = ~uint64_t{0} << (range.first % 64);
+    unsigned end = range.first % 64 + range.count;
+    for (; end >= 64; end -= 64, bits = ~uint64_t{0}) [[unlikely]]
+      visit(word++, bits);
+    if (end != 0)
+      visit(word, bits & ~(~uint64_t{0} << end));
+  }
+
+  std::array<uint64_t, isa::reg::count / 64> words{};
+};
+
+} // namespace ldsrace::waitcheck

@@ -1,0 +1,96 @@
+#include "waitcheck/thread_machine.h"
+
+#include "waitcheck/evaluate.h"
+
+namespace ldsrace::waitcheck {
+
+using isa::Operator;
+using Shape = isa::Formula::Shape;
+
+void ThreadMachine::execute(const isa::Instruction& instruction, bool keepsInactiveLanes) {
+  unsigned destination = instruction.destination.first;
+  ThreadValue old = read(destination);
+  if (instruction.formula.shape == Shape::CompareLanes) {
+    compareLanes(instruction);
+  } else if (std::optional<ThreadValue> result = evaluateAcrossLanes(instruction)) {
+    write(destination, *result);
+  } else {
+    evaluate(*this, instruction);
+  }
+  // Where EXEC or the old value is unknown, the lanes that use the result are taken to be those
+  // that computed it.
+  if (keepsInactiveLanes && instruction.destination.isVector() && !old.isUnknown())
+    if (ThreadValue isActive = activity(); isActive.isExact())
+      write(destination, select(isActive, read(destination), old));
+}
+
+std::optional<ThreadValue> ThreadMachine::evaluateAcrossLanes(const isa::Instruction& instruction) {
+  auto source = [&](unsigned index, unsigned half = 0) {
+    return valueOf(*this, instruction.sources[index], half);
+  };
+  auto countBelow = [&](ThreadValue lanesBelow) {
+    ThreadValue all = apply(Operator::LessEqual, constant(32), lanesBelow);
+    ThreadValue mask =
+        select(all, constant(~0U), apply(Operator::BitMask, lanesBelow, constant(0)));
+    return apply(Operator::Add, apply(Operator::CountBits, source(0), mask), source(1));
+  };
+  switch (instruction.formula.shape) {
+  case Shape::SelectLanes:
+    return select(values.laneBit(source(2), source(2, 1)), source(1), source(0));
+  case Shape::TruthTable:
+    return lookUpTruthTable(instruction);
+  case Shape::FirstLane:
+    return values.readLane(source(0), values.firstLane(activity()));
+  case Shape::ReadLane:
+    return values.readLane(source(0), source(1));
+  case Shape::LanesBelowLow:
+    return countBelow(values.laneNumber());
+  case Shape::LanesBelowHigh:
+    return countBelow(apply(Operator::Subtract,
+                            apply(Operator::Max, values.laneNumber(), constant(32)), constant(32)));
+  default:
+    return std::nullopt;
+  }
+}
+
+ThreadValue ThreadMachine::lookUpTruthTable(const isa::Instruction& instruction) {
+  ThreadValue result = constant(0);
+  for (unsigned row = 0; row < 8; ++row) {
+    if (((instruction.formula.constant >> row) & 1) == 0)
+      continue;
+    ThreadValue matches = constant(~0U);
+    for (unsigned index = 0; index < 3; ++index)
+      matches = apply((row & (4 >> index)) != 0 ? Operator::And : Operator::AndNot, matches,
+                      valueOf(*this, instruction.sources[index]));
+    result = apply(Operator::Or, result, matches);
+  }
+  return result;
+}
+
+void ThreadMachine::compareLanes(const isa::Instruction& instruction) {
+  ThreadValue holds = apply(instruction.formula.first, valueOf(*this, instruction.sources[0]),
+                            valueOf(*this, instruction.sources[1]));
+  holds = apply(Operator::And, holds, activity());
+  for (isa::RegisterRange mask : instruction.writes) // EXEC as well, for v_cmpx.
+    for (unsigned half = 0; half < mask.count; ++half)
+      write(mask.first + half, values.ballot(holds, half));
+}
+
+std::optional<WaveSet> ThreadMachine::wavesTaking(isa::Condition condition) {
+  using enum isa::Condition;
+  if (condition == Other)
+    return std::nullopt;
+  ThreadValue tested = read(isa::reg::scc);
+  if (condition != Scc0 && condition != Scc1) {
+    unsigned pair =
+        condition == VccZero || condition == VccNonZero ? isa::reg::vcc : isa::reg::exec;
+    tested = apply(Operator::Or, read(pair), read(pair + 1));
+  }
+  if (!tested.isExact())
+    return std::nullopt;
+  WaveSet nonZero = values.wavesWhere(tested);
+  bool onZero = condition == Scc0 || condition == VccZero || condition == ExecZero;
+  return static_cast<WaveSet>(onZero ? ~nonZero : nonZero);
+}
+
+} // namespace ldsrace::waitcheck

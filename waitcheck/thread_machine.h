@@ -1,0 +1,43 @@
+// The registers of a whole workgroup, and the instructions that compute addresses and masks.
+#pragma once
+
+#include "waitcheck/thread_values.h"
+
+namespace ldsrace::waitcheck {
+
+class ThreadMachine {
+public:
+  explicit ThreadMachine(ThreadValues& values) : values(values) {}
+
+  /// Unless `keepsInactiveLanes`, what they held is dead and the result is written to all lanes.
+  void execute(const isa::Instruction& instruction, bool keepsInactiveLanes);
+
+  /// 1 in the threads that EXEC enables.
+  ThreadValue activity() { return values.laneBit(read(isa::reg::exec), read(isa::reg::exec + 1)); }
+  /// The waves that take a branch, if that is known.
+  std::optional<WaveSet> wavesTaking(isa::Condition condition);
+
+  // For evaluate().
+  static ThreadValue unknown() { return {}; }
+  static ThreadValue constant(uint32_t value) { return ThreadValue::constant(value); }
+  /// Only its identity matters.
+  static ThreadValue sharedAperture() { return constant(0x5ad00000); }
+  [[nodiscard]] ThreadValue read(unsigned number) const { return registers[number]; }
+  void write(unsigned number, ThreadValue value) { registers[number] = value; }
+  ThreadValue apply(isa::Operator op, ThreadValue a, ThreadValue b) {
+    return values.apply(op, a, b);
+  }
+  ThreadValue select(ThreadValue condition, ThreadValue ifSet, ThreadValue ifClear) {
+    return values.select(condition, ifSet, ifClear);
+  }
+
+private:
+  std::optional<ThreadValue> evaluateAcrossLanes(const isa::Instruction& instruction);
+  ThreadValue lookUpTruthTable(const isa::Instruction& instruction);
+  void compareLanes(const isa::Instruction& instruction);
+
+  ThreadValues& values;
+  std::array<ThreadValue, isa::reg::count> registers;
+};
+
+} // namespace ldsrace::waitcheck

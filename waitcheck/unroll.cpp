@@ -1,0 +1,333 @@
+// Runs the slice for the whole workgroup at once. A block gets a new copy for each new set of key
+// values (those that addresses depend on) that reaches it; other values are joined in the copy.
+// Two limits make this end: past the first, counters keep only their low bits, and past the second
+// everything is joined into the last copy. Either makes addresses vaguer, and loses no path.
+//
+// A branch on the wave's number splits the set of waves. The sets unite again at a block that they
+// reach with equal keys after equally many barriers. While they are apart, the barriers that they
+// reach after the same history are paired, which covers producer and consumer waves.
+#include "waitcheck/unroll.h"
+
+#include "waitcheck/thread_machine.h"
+#include "waitcheck/worklist.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <map>
+#include <numeric>
+
+namespace ldsrace::waitcheck {
+namespace {
+
+using isa::Control;
+using llvm::ArrayRef;
+using CopyId = uint32_t;
+
+constexpr size_t copiesBeforeWidening = 12;
+constexpr size_t maxCopies = 48;
+constexpr size_t maxFunctionCopies = 8;
+/// A register with more values than this among a block's copies is taken for a counter.
+constexpr size_t longestCycle = 6;
+/// A counter keeps this many bits, from the lowest that changes.
+constexpr unsigned counterBits = 2;
+
+/// How some waves came to be somewhere.
+struct History {
+  WaveSet waves = 0;
+  uint32_t barriers = 0;
+  /// A digest of the branches and calls whose course the values did not decide.
+  uint64_t guesses = 0;
+
+  [[nodiscard]] History after(uint64_t guess) const {
+    return {waves, barriers, (guesses + guess + 1) * 0x9e3779b97f4a7c15};
+  }
+};
+
+struct Copy {
+  BlockId original = 0;
+  History history; ///< Of the first arrival, but for the waves.
+  std::vector<ThreadValue> values;
+  Block block;
+};
+
+struct LiveList {
+  std::vector<uint16_t> registers; ///< The keys come first.
+  size_t keyCount = 0;
+};
+
+class Unroller {
+public:
+  Unroller(const UnrollRequest& request, ThreadValues& values, Footprints& footprints)
+      : request(request), graph(request.graph), values(values), footprints(footprints),
+        machine(values), functionCopies(graph.functions.size()) {
+    for (const BlockSlice& slice : request.slices)
+      liveLists.push_back(listOf(slice.liveOnEntry));
+  }
+
+  Graph run() && {
+    if (request.routine.isKernel)
+      launch(request.routine.workgroup);
+    addFunction(0, {values.allWaves()});
+    while (!worklist.empty())
+      visit(worklist.take().second);
+    return finish();
+  }
+
+private:
+  [[nodiscard]] LiveList listOf(const LiveRegisters& live) const {
+    const RegisterSet& keys = request.separatesConditions ? live.forAnything : live.forAddresses;
+    LiveList list;
+    keys.forEach([&](unsigned number) { list.registers.push_back(number); });
+    list.keyCount = list.registers.size();
+    live.forAnything.forEach([&](unsigned number) {
+      if (!keys.contains(number))
+        list.registers.push_back(number);
+    });
+    return list;
+  }
+
+  /// v0 holds the thread's x, y and z in ten bits each.
+  void launch(const Workgroup& workgroup) {
+    for (unsigned half = 0; half < 2; ++half)
+      machine.write(isa::reg::exec + half, values.ballot(ThreadValue::constant(1), half));
+    if (!workgroup.shape && !workgroup.usesOnlyX)
+      return;
+    auto [width, height, depth] =
+        workgroup.shape.value_or(std::array{values.threadCount(), 1U, 1U});
+    machine.write(isa::reg::vgpr0, values.fromThreads([&](unsigned thread) {
+      return thread % width | (thread / width % height) << 10 | (thread / width / height) << 20;
+    }));
+  }
+
+  FunctionId addFunction(FunctionId original, History history) {
+    FunctionId id = result.functions.size();
+    result.functions.push_back(graph.functions[original]);
+    functionCopies[original].push_back(id);
+    for (BlockId& entry : result.functions[id].entries)
+      entry = reach(id, entry, history);
+    return id;
+  }
+
+  FunctionId enter(FunctionId original, History history) {
+    const std::vector<FunctionId>& known = functionCopies[original];
+    if (graph.functions[original].isInert && !known.empty())
+      return known.front();
+    if (graph.functions[original].isInert)
+      return addFunction(original, {values.allWaves()});
+    BlockId entry = graph.functions[original].entries.front();
+    gather(entry);
+    auto entryOf = [&](FunctionId id) { return result.functions[id].entries.front(); };
+    auto match = llvm::find_if(known, [&](FunctionId id) {
+      return hasArrivingKeys(copies[entryOf(id)]) &&
+             copies[entryOf(id)].history.waves == history.waves;
+    });
+    if (match == known.end() && known.size() < maxFunctionCopies)
+      return addFunction(original, history);
+    FunctionId id = match == known.end() ? known.back() : *match;
+    joinInto(entryOf(id), history);
+    return id;
+  }
+
+  void gather(BlockId original) {
+    arriving.clear();
+    for (unsigned number : liveLists[original].registers)
+      arriving.push_back(machine.read(number));
+  }
+
+  [[nodiscard]] bool hasArrivingKeys(const Copy& copy) const {
+    size_t keyCount = liveLists[copy.original].keyCount;
+    return std::equal(arriving.begin(), arriving.begin() + keyCount, copy.values.begin());
+  }
+
+  /// The copy of a block that the machine's values belong to.
+  CopyId reach(FunctionId function, BlockId original, History history) {
+    gather(original);
+    llvm::SmallVector<CopyId, 2>& known = copiesOf[{function, original}];
+    auto fits = [&](CopyId id) {
+      const History& earlier = copies[id].history;
+      return hasArrivingKeys(copies[id]) &&
+             ((history.waves & ~earlier.waves) == 0 || history.barriers == earlier.barriers);
+    };
+    const CopyId* match = llvm::find_if(known, fits);
+    if (match == known.end() && known.size() >= copiesBeforeWidening) {
+      widenCounters(known);
+      match = llvm::find_if(known, fits);
+    }
+    if (match != known.end() || known.size() == maxCopies)
+      return joinInto(match == known.end() ? known.back() : *match, history);
+    known.push_back(copies.size());
+    copies.push_back({original, history, arriving, {.function = function}});
+    worklist.add({original, known.back()});
+    return known.back();
+  }
+
+  void widenCounters(ArrayRef<CopyId> known) {
+    for (size_t key = 0; key < liveLists[copies[known.front()].original].keyCount; ++key) {
+      ThreadValue& value = arriving[key];
+      llvm::SmallVector<ThreadValue, copiesBeforeWidening> seen;
+      uint32_t steps = 0;
+      for (CopyId id : known.take_front(copiesBeforeWidening)) {
+        ThreadValue earlier = copies[id].values[key];
+        steps |= earlier.pattern == value.pattern ? earlier.base - value.base : 0;
+        if (!llvm::is_contained(seen, earlier))
+          seen.push_back(earlier);
+      }
+      if (seen.size() <= longestCycle)
+        continue;
+      uint32_t doubt = steps == 0 ? ~0U : (~0U << std::countr_zero(steps)) << counterBits;
+      value = values.apply(isa::Operator::Xor, value, {0, 0, doubt});
+    }
+  }
+
+  CopyId joinInto(CopyId id, History history) {
+    Copy& copy = copies[id];
+    bool changed = (history.waves & ~copy.history.waves) != 0;
+    copy.history.waves |= history.waves;
+    for (auto [value, other] : llvm::zip(copy.values, arriving))
+      if (value != other && !value.isUnknown()) {
+        value = {};
+        changed = true;
+      }
+    if (changed)
+      worklist.add({copy.original, id});
+    return id;
+  }
+
+  void visit(CopyId id) {
+    Copy& copy = copies[id];
+    const Block& original = graph.blocks[copy.original];
+    for (auto [number, value] : llvm::zip(liveLists[copy.original].registers, copy.values))
+      machine.write(number, value);
+    Block block{.steps = request.steps[copy.original],
+                .exit = original.exit,
+                .function = copy.block.function};
+    History history = copy.history;
+    for (auto [step, keepsInactiveLanes] : request.slices[copy.original].steps) {
+      const isa::Instruction& instruction = *step->instruction;
+      if (instruction.lds.kind != isa::LdsAccess::Kind::None)
+        block.footprints.push_back(footprintOf(instruction.lds, history.waves));
+      if (instruction.isCall())
+        block.calls.push_back(call(original.calls[block.calls.size()], *step, history));
+      machine.execute(instruction, keepsInactiveLanes);
+    }
+    branch(original, history, block);
+    copy.block = std::move(block);
+  }
+
+  FootprintId footprintOf(const isa::LdsAccess& access, WaveSet waves) {
+    if (access.base == isa::LdsAccess::Base::FlatPointer &&
+        machine.read(access.address.first + 1) != ThreadMachine::sharedAperture())
+      return 0;
+    return footprints.add(access, machine.read(access.address.first), machine.activity(), waves);
+  }
+
+  Callees call(Callees originals, const Step& step, History& history) {
+    llvm::SmallVector<FunctionId, 8> callees;
+    RegisterSet written = originals.empty() ? RegisterSet::all() : RegisterSet();
+    for (FunctionId original : originals) {
+      callees.push_back(enter(original, history));
+      written |= graph.functions[original].written;
+      if (!graph.functions[original].isInert)
+        history = history.after(step.address);
+    }
+    written.forEach([&](unsigned number) { machine.write(number, {}); });
+    return ArrayRef(callees).copy(result.storage);
+  }
+
+  void branch(const Block& original, History history, Block& block) {
+    const isa::Instruction* last =
+        original.steps.empty() ? nullptr : original.steps.back().instruction;
+    bool isConditional = last && last->control == Control::ConditionalBranch &&
+                         original.successors.size() == 2 &&
+                         !graph.functions[original.function].isInert;
+    std::optional<WaveSet> taking =
+        isConditional ? machine.wavesTaking(last->condition) : std::nullopt;
+    history.barriers += endsInBarrier(original) ? 1 : 0;
+    for (auto [index, successor] : llvm::enumerate(original.successors)) {
+      History onward = history;
+      if (taking)
+        onward.waves &= index == 0 ? *taking : ~*taking;
+      else if (original.successors.size() > 1)
+        onward = history.after(successor);
+      if (onward.waves != 0)
+        block.successors.push_back(reach(block.function, successor, onward));
+    }
+  }
+
+  static bool endsInBarrier(const Block& block) {
+    return !block.steps.empty() && block.steps.back().instruction->control == Control::Barrier;
+  }
+
+  /// A copy that was visited again may no longer lead to the copies that it first led to.
+  [[nodiscard]] std::vector<bool> findReachable() const {
+    std::vector<bool> isReachable(copies.size());
+    std::vector<CopyId> stack;
+    for (const Function& function : result.functions)
+      llvm::append_range(stack, function.entries);
+    while (!stack.empty()) {
+      CopyId id = stack.back();
+      stack.pop_back();
+      if (!isReachable[id])
+        llvm::append_range(stack, copies[id].block.successors);
+      isReachable[id] = true;
+    }
+    return isReachable;
+  }
+
+  void pairBarriers() {
+    std::vector<bool> isReachable = findReachable();
+    std::map<std::pair<uint32_t, uint64_t>, std::vector<Copy*>> meetings;
+    for (auto [id, copy] : llvm::enumerate(copies))
+      if (isReachable[id] && copy.history.waves != values.allWaves() && endsInBarrier(copy.block))
+        meetings[{copy.history.barriers, copy.history.guesses}].push_back(&copy);
+    for (const std::vector<Copy*>& meeting : llvm::make_second_range(meetings))
+      for (Copy* copy : meeting)
+        for (const Copy* other : meeting)
+          if ((copy->history.waves & other->history.waves) == 0 &&
+              copy->block.function == other->block.function)
+            llvm::append_range(copy->block.otherWavesResume, other->block.successors);
+  }
+
+  Graph finish() {
+    pairBarriers();
+    std::vector<CopyId> order(copies.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](CopyId id) { return std::pair(copies[id].original, id); });
+    std::vector<BlockId> positionOf(copies.size());
+    for (auto [position, id] : llvm::enumerate(order))
+      positionOf[id] = position;
+    auto renumber = [&](auto& ids) {
+      for (uint32_t& id : ids)
+        id = positionOf[id];
+    };
+    for (CopyId id : order) {
+      Block& block = result.blocks.emplace_back(std::move(copies[id].block));
+      renumber(block.successors);
+      renumber(block.otherWavesResume);
+    }
+    for (Function& function : result.functions)
+      renumber(function.entries);
+    return std::move(result);
+  }
+
+  const UnrollRequest& request;
+  const Graph& graph;
+  ThreadValues& values;
+  Footprints& footprints;
+  ThreadMachine machine;
+  std::vector<LiveList> liveLists;
+  std::deque<Copy> copies;
+  llvm::DenseMap<std::pair<FunctionId, BlockId>, llvm::SmallVector<CopyId, 2>> copiesOf;
+  std::vector<std::vector<FunctionId>> functionCopies;
+  Worklist<std::pair<BlockId, CopyId>> worklist;
+  std::vector<ThreadValue> arriving; ///< The values of a LiveList, on their way to a copy.
+  Graph result;
+};
+
+} // namespace
+
+Graph unroll(const UnrollRequest& request, ThreadValues& values, Footprints& footprints) {
+  return Unroller(request, values, footprints).run();
+}
+
+} // namespace ldsrace::waitcheck
