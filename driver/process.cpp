@@ -1,8 +1,11 @@
 #include "driver/process.h"
 
+#include <array>
+#include <charconv>
 #include <chrono>
 #include <csignal>
-#include <spawn.h>
+#include <fcntl.h>
+#include <filesystem>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <system_error>
@@ -63,24 +66,88 @@ private:
   sigset_t held{};
 };
 
+bool redirect(int stream, const char* path, int flags) {
+  int file = open(path, flags | O_CLOEXEC, 0666);
+  return file >= 0 && dup2(file, stream) >= 0;
+}
+
+/// Runs in the new process, and returns only on failure.
+void execute(const Command& command, char** words, char** environment) {
+  constexpr int append = O_WRONLY | O_CREAT | O_APPEND;
+  const char* log = command.logFile.c_str();
+  if (!command.logFile.empty() &&
+      !(redirect(STDIN_FILENO, "/dev/null", O_RDONLY) && redirect(STDOUT_FILENO, log, append) &&
+        redirect(STDERR_FILENO, log, append)))
+    return;
+  if (command.workingFolder.empty() || chdir(command.workingFolder.c_str()) == 0)
+    execvpe(words[0], words, environment);
+}
+
+/// Not posix_spawn, which cannot tie the child's life to ours.
 pid_t spawn(const Command& command, const sigset_t& signalMask, bool inOwnGroup) {
   std::vector<std::string> words = command.words;
   std::vector<std::string> environment = environmentOf(command);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &signalMask);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGMASK | (inOwnGroup ? POSIX_SPAWN_SETPGROUP : 0));
-  pid_t child = 0;
-  int error = posix_spawnp(&child, words[0].c_str(), nullptr, &attributes,
-                           nullTerminated(words).data(), nullTerminated(environment).data());
-  posix_spawnattr_destroy(&attributes);
+  std::vector<char*> wordPointers = nullTerminated(words);
+  std::vector<char*> environmentPointers = nullTerminated(environment);
+  auto failure = [&](int error) {
+    return std::system_error(error, std::generic_category(), "cannot run " + words[0]);
+  };
+
+  std::array<int, 2> errorPipe{}; // A successful exec closes it.
+  if (pipe2(errorPipe.data(), O_CLOEXEC) != 0)
+    throw failure(errno);
+  pid_t parent = getpid();
+  pid_t child = fork();
+  int error = child < 0 ? errno : 0;
+  if (child == 0) {
+    if (inOwnGroup)
+      setpgid(0, 0);
+    endWithParent(parent);
+    sigprocmask(SIG_SETMASK, &signalMask, nullptr);
+    execute(command, wordPointers.data(), environmentPointers.data());
+    error = errno;
+    _exit(write(errorPipe[1], &error, sizeof error) > 0 ? 127 : 126);
+  }
+  close(errorPipe[1]);
+  if (child > 0 && read(errorPipe[0], &error, sizeof error) > 0)
+    waitpid(child, nullptr, 0);
+  close(errorPipe[0]);
   if (error != 0)
-    throw std::system_error(error, std::generic_category(), "cannot run " + words[0]);
+    throw failure(error);
   return child;
 }
 
+std::vector<pid_t> ownChildren() {
+  std::vector<pid_t> children;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    pid_t process = 0;
+    std::string name = entry.path().filename();
+    std::from_chars(name.data(), name.data() + name.size(), process);
+    siginfo_t state{};
+    if (process > 0 && waitid(P_PID, process, &state, WEXITED | WNOHANG | WNOWAIT) == 0)
+      children.push_back(process);
+  }
+  return children;
+}
+
+/// Reaches those too that left the process group: each becomes our child when its parent dies.
+void killDescendants() {
+  for (bool killedAny = true; killedAny;) {
+    killedAny = false;
+    for (pid_t child : ownChildren())
+      if (kill(child, SIGKILL) == 0 && waitpid(child, nullptr, 0) == child)
+        killedAny = true;
+  }
+}
+
 } // namespace
+
+void endWithParent(pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (getppid() != parent)
+    _exit(1);
+}
 
 ProcessEnd runProcess(const Command& command) {
   // Orphans become our children, so that we know whether any is still at work.
@@ -118,7 +185,9 @@ ProcessEnd runProcess(const Command& command) {
     siginfo_t signal = signals.wait(deadline);
     if (signal.si_signo == 0 && deadline && Clock::now() >= *deadline) {
       if (hasEnded) {
-        end.leftProcesses = true;
+        end.leftProcesses = !end.timedOut;
+        if (inOwnGroup)
+          killDescendants();
         return end;
       }
       end.timedOut = !end.interrupted;

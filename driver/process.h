@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <sys/types.h>
 #include <vector>
 
 namespace ldsrace::driver {
@@ -11,6 +12,9 @@ struct Command {
   std::vector<std::string> words;
   std::map<std::string, std::string> environment; ///< On top of our own.
   std::optional<double> timeoutSeconds;
+  std::string workingFolder; ///< Ours if empty.
+  /// If given, both output streams are appended to this file, and the input is empty.
+  std::string logFile;
 };
 
 struct ProcessEnd {
@@ -20,8 +24,12 @@ struct ProcessEnd {
   bool leftProcesses = false; ///< Something that it started was still running.
 };
 
-/// Runs a command to its end, with our standard streams. A time-out ends its children too, and a
-/// signal that would end us is passed on. Throws std::system_error if it cannot start.
+/// Runs a command to its end. With a time-out, nothing that it started outlives the call. A signal
+/// that would end us is passed on, and if we are killed it gets SIGTERM. Throws std::system_error
+/// if it cannot start.
 ProcessEnd runProcess(const Command& command);
+
+/// In a process that `parent` has just forked: asks for SIGTERM when `parent` dies.
+void endWithParent(pid_t parent);
 
 } // namespace ldsrace::driver
