@@ -5,20 +5,6 @@
 #include <algorithm>
 
 namespace ldsrace::report {
-
-NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::Pass, "pass"},
-                                       {Verdict::NotChecked, "not_checked"},
-                                       {Verdict::Warn, "warn"},
-                                       {Verdict::Error, "error"},
-                                       {Verdict::Fail, "fail"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(State, {{State::Ran, "ran"},
-                                     {State::NotChecked, "not_checked"},
-                                     {State::Error, "error"},
-                                     {State::TimedOut, "timed_out"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Severity, {{Severity::Warning, "warning"},
-                                        {Severity::Race, "race"},
-                                        {Severity::Error, "error"}})
-
 namespace {
 
 using nlohmann::json;
@@ -48,7 +34,7 @@ json identityJson(const KernelIdentity& identity, const std::string& target) {
 json outcomeJson(const Outcome& outcome, const std::string& sanitizer) {
   auto findingJson = [&](const Finding& finding) -> json {
     return {{"sanitizer", sanitizer},
-            {"severity", finding.severity},
+            {"severity", spelling(finding.severity)},
             {"code", finding.code},
             {"message", finding.message},
             {"kernel_name", orNull(finding.kernelName)},
@@ -56,8 +42,8 @@ json outcomeJson(const Outcome& outcome, const std::string& sanitizer) {
             {"entry_offset", orNull(finding.entryOffset)},
             {"metadata", finding.metadata}};
   };
-  return {{"state", outcome.state},
-          {"verdict", outcome.verdict},
+  return {{"state", spelling(outcome.state)},
+          {"verdict", spelling(outcome.verdict)},
           {"reason", orNull(outcome.reason)},
           {"returncode", orNull(outcome.returnCode)},
           {"findings", arrayOf(outcome.findings, findingJson)},
@@ -94,40 +80,35 @@ json checkJson(const Check& check, const std::string& target) {
 json worklistJson(const Report& report) {
   auto entryJson = [&](const WorklistEntry& entry) -> json {
     return {{"identity", identityJson(entry.identity, report.target)},
-            {"total_time_ms", 0.0},
+            {"total_time_ms", entry.totalTimeMs},
             {"dispatch_count", entry.dispatchCount},
             {"sources", json::array({entry.source})}};
   };
-  return {{"schema", "aorta.kernel_worklist/0.1"},
-          {"requirement", "top_dispatch_count"},
-          {"top_n", std::max<size_t>(report.worklist.size(), 1)},
+  return {{"schema", worklistSchema},
+          {"requirement", spelling(report.requirement)},
+          {"top_n", std::max<uint64_t>(report.worklist.size(), report.topN)},
           {"kernel_count", report.worklist.size()},
           {"kernels", arrayOf(report.worklist, entryJson)}};
-}
-
-const char* executionStatus(const std::vector<Check>& checks) {
-  auto count = [&](State state) -> size_t {
-    return std::ranges::count(checks, state, [](const Check& c) { return c.outcome.state; });
-  };
-  if (count(State::Error) + count(State::TimedOut) > 0)
-    return "error";
-  if (count(State::NotChecked) == checks.size())
-    return "not_checked";
-  return count(State::NotChecked) > 0 ? "partial" : "complete";
 }
 
 } // namespace
 
 std::string toJson(const Report& report) {
-  json root = {{"schema", "aorta.sanitizer_report/0.1"},
+  json root = {{"schema", reportSchema},
                {"target", report.target},
-               {"overall_verdict", report.verdict()},
-               {"execution_status", executionStatus(report.checks)},
+               {"overall_verdict", spelling(report.verdict())},
+               {"execution_status", spelling(report.executionStatus())},
                {"worklist", worklistJson(report)},
                {"checks", arrayOf(report.checks, [&](const Check& check) {
                   return checkJson(check, report.target);
                 })}};
   return root.dump(2, ' ', /*ensure_ascii=*/true, json::error_handler_t::replace) + "\n";
+}
+
+std::string withValidUtf8(const std::string& text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; }))
+    return text;
+  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 } // namespace ldsrace::report

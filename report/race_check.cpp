@@ -11,7 +11,22 @@ namespace {
 
 using Status = KernelCoverage::Status;
 
-void describeAccess(StringMap& metadata, const std::string& prefix, const Access& access) {
+/// A few lines around the access, so that the report can be read without the sources.
+void addExcerpt(StringMap& metadata, const std::string& prefix, const SourceFrame& frame,
+                SourceFiles& sources) {
+  constexpr size_t contextLines = 4, longestLine = 200;
+  const std::vector<std::string>& lines = sources.linesOf(frame.file);
+  if (frame.line == 0 || frame.line > lines.size())
+    return;
+  size_t first = frame.line - std::min<size_t>(frame.line - 1, contextLines);
+  metadata[prefix + "excerpt_line"] = std::to_string(first);
+  for (size_t line = first; line <= std::min(frame.line + contextLines, lines.size()); ++line)
+    metadata[prefix + "excerpt"] += lines[line - 1].substr(0, longestLine) + "\n";
+}
+
+void describeAccess(StringMap& metadata, const std::string& prefix, const Access& access,
+                    SourceFiles& sources) {
+  addExcerpt(metadata, prefix, userFrame(access.stack), sources);
   metadata[prefix + "location"] = locationOf(access.stack);
   metadata[prefix + "function"] = userFrame(access.stack).function;
   metadata[prefix + "access"] = access.action;
@@ -42,7 +57,7 @@ const char* codeOf(LdsFinding::Kind kind) {
   return "lds_out_of_bounds";
 }
 
-Finding toFinding(const LdsFinding& found) {
+Finding toFinding(const LdsFinding& found, SourceFiles& sources) {
   Finding finding = {.severity = found.isRace() ? Severity::Race : Severity::Warning,
                      .code = codeOf(found.kind),
                      .message = oneLine(found),
@@ -50,10 +65,11 @@ Finding toFinding(const LdsFinding& found) {
                      .metadata = {{"detector", found.detector},
                                   {"count", std::to_string(found.count)},
                                   {"workgroup", fmt::format("{}", fmt::join(found.workgroup, ","))},
-                                  {"lds_address", std::to_string(found.address)}}};
-  describeAccess(finding.metadata, "first_", found.first);
+                                  {"lds_address", std::to_string(found.address)},
+                                  {"lds_bytes", std::to_string(found.ldsBytes)}}};
+  describeAccess(finding.metadata, "first_", found.first, sources);
   if (found.isRace())
-    describeAccess(finding.metadata, "second_", found.second);
+    describeAccess(finding.metadata, "second_", found.second, sources);
   if (!found.variable.empty())
     finding.metadata["variable"] = found.variable;
   if (found.variableOffset)
@@ -112,11 +128,12 @@ void addRaceCheck(Report& report, const RaceRun& run, std::optional<int> returnC
 
   // A passing check may hold no findings, so suppressed ones stand beside the exclusions.
   std::vector<std::string> suppressed;
+  SourceFiles sources;
   for (const LdsFinding& finding : run.findings) {
     if (finding.suppression)
       suppressed.push_back(fmt::format("{} (by {})", oneLine(finding), *finding.suppression));
     else
-      check.outcome.findings.push_back(toFinding(finding));
+      check.outcome.findings.push_back(toFinding(finding, sources));
   }
   if (!suppressed.empty()) {
     check.backend["suppressed_count"] = std::to_string(suppressed.size());

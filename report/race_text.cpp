@@ -4,8 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <unistd.h>
 
 namespace ldsrace::report {
@@ -94,16 +92,10 @@ std::string RaceText::styled(Style style, const std::string& text) const {
 }
 
 std::string RaceText::quote(const SourceFrame& frame) {
-  auto [entry, isNew] = sourceLines.try_emplace(frame.file);
-  std::vector<std::string>& lines = entry->second;
-  if (std::error_code ignored; isNew && std::filesystem::is_regular_file(frame.file, ignored)) {
-    std::ifstream source(frame.file);
-    for (std::string line; std::getline(source, line);)
-      lines.push_back(printable(line.substr(0, line.find_last_not_of('\r') + 1)));
-  }
+  const std::vector<std::string>& lines = sources.linesOf(frame.file);
   if (frame.line == 0 || frame.line > lines.size())
     return "";
-  const std::string& line = lines[frame.line - 1];
+  std::string line = printable(lines[frame.line - 1]);
   std::string text = fmt::format("    {:>6} | {}\n", frame.line, line);
   if (frame.column == 0 || frame.column > line.size())
     return text;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/race_run.h"
+#include "report/source_files.h"
 
 namespace ldsrace::report {
 
@@ -26,7 +27,7 @@ private:
   std::string quote(const SourceFrame& frame);
 
   bool colour;
-  std::map<std::string, std::vector<std::string>> sourceLines;
+  SourceFiles sources;
 };
 
 } // namespace ldsrace::report

@@ -4,10 +4,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace ldsrace::report {
+
+inline constexpr const char* reportSchema = "aorta.sanitizer_report/0.1";
+inline constexpr const char* worklistSchema = "aorta.kernel_worklist/0.1";
 
 using StringMap = std::map<std::string, std::string>;
 
@@ -15,6 +19,17 @@ using StringMap = std::map<std::string, std::string>;
 enum class Verdict { Pass, NotChecked, Warn, Error, Fail };
 enum class State { Ran, NotChecked, Error, TimedOut };
 enum class Severity { Warning, Race, Error };
+enum class ExecutionStatus { Complete, Partial, NotChecked, Error };
+enum class Requirement { TopTime, TopDispatchCount };
+
+/// How the format spells an enumeration's values, in their order.
+template <typename Enum>
+std::span<const std::string_view> namesOf();
+
+template <typename Enum>
+std::string spelling(Enum value) {
+  return std::string(namesOf<Enum>()[static_cast<size_t>(value)]);
+}
 
 struct Finding {
   Severity severity = Severity::Warning;
@@ -32,7 +47,16 @@ struct KernelIdentity {
   std::optional<std::string> codeObjectSha256;
   std::optional<uint64_t> codeObjectIndex;
   std::optional<uint64_t> entryOffset;
+
+  /// Whether it names bytes that can be scanned, and not only a kernel.
+  [[nodiscard]] bool hasObject() const { return codeObject && codeObjectSha256; }
+  /// Equal for two identities of the same kernel.
+  [[nodiscard]] std::string stableKey(const std::string& target) const;
+  /// Equal for two identities that one static scan covers: all names of a whole object.
+  [[nodiscard]] std::string scanKey(const std::string& target) const;
 };
+
+bool isSha256(std::string_view text);
 
 /// What a check, or its part for one kernel, came to.
 struct Outcome {
@@ -71,14 +95,21 @@ struct WorklistEntry {
   KernelIdentity identity;
   uint64_t dispatchCount = 1;
   std::string source;
+  double totalTimeMs = 0;
 };
 
 struct Report {
   std::string target = "gfx950";
   std::vector<WorklistEntry> worklist; ///< No two entries may have the same identity.
   std::vector<Check> checks;
+  Requirement requirement = Requirement::TopDispatchCount;
+  uint64_t topN = 1; ///< The worklist's length is written if that is more.
 
   [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] ExecutionStatus executionStatus() const;
+  [[nodiscard]] size_t findingCount() const;
+  /// Null if there is none.
+  [[nodiscard]] const Check* findCheck(std::string_view sanitizer) const;
 };
 
 } // namespace ldsrace::report
