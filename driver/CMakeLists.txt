@@ -12,7 +12,12 @@ add_executable(ldsrace
   process.cpp
   run_command.cpp
   simulator_log.cpp
-  waitcheck_command.cpp)
+  waitcheck_command.cpp
+  waitcheck_inputs.cpp
+  waitcheck_object.cpp
+  waitcheck_output.cpp
+  waitcheck_scan.cpp)
+target_link_libraries(ldsrace PRIVATE ldsrace_waitcheck)
 target_link_libraries(ldsrace PRIVATE ldsrace_simulator)
 target_compile_definitions(ldsrace PRIVATE LDSRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ldsrace PRIVATE ldsrace_report ldsrace_results CLI11::CLI11 llvm_libraries)

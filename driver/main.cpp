@@ -22,6 +22,7 @@ static ExitStatus dispatch(int argc, char** argv) {
   add("opcodes", defineOpcodes);
   add("run", defineRun);
   add("check", defineCheck);
+  add("waitcheck", defineWaitcheck);
   add("launch", defineLaunch);
 
   char** end = argv + argc;

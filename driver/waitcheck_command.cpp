@@ -1,0 +1,190 @@
+// ldsrace waitcheck
+
+#include "driver/waitcheck_command.h"
+
+#include "driver/conclude.h"
+#include "driver/waitcheck_output.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Error.h>
+
+#include <set>
+#include <thread>
+
+namespace ldsrace::driver {
+namespace {
+
+struct WaitcheckOptions {
+  std::vector<std::string> paths;
+  ScanOptions scan;
+  bool isSummaryOnly = false;
+  bool showsProgress = llvm::errs().is_displayed();
+  std::string reportPath;
+  std::string jsonLinesPath;
+};
+
+/// Draws on stderr, and wipes the line when it goes.
+class ProgressBar {
+public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() {
+    if (shown >= 0)
+      llvm::errs() << "\r\x1b[K";
+  }
+
+  void show(double fraction) {
+    constexpr int width = 40;
+    int percent = static_cast<int>(std::lround(100 * fraction));
+    if (std::exchange(shown, percent) != percent)
+      llvm::errs() << fmt::format("\r[{:<{}}] {:3}%", std::string(width * percent / 100, '#'),
+                                  width, percent);
+  }
+
+private:
+  int shown = -1;
+};
+
+std::vector<FileScan> scan(const WaitcheckOptions& options) {
+  ProgressBar bar;
+  ScanOptions settings = options.scan;
+  settings.wantsDigests = !options.reportPath.empty();
+  if (!options.jsonLinesPath.empty())
+    settings.maxListed = SIZE_MAX;
+  else if (options.isSummaryOnly && options.reportPath.empty())
+    settings.maxListed = 0;
+  if (options.showsProgress)
+    settings.showProgress = [&](double fraction) { bar.show(fraction); };
+  return scanForMissingWaits(options.paths, settings);
+}
+
+/// Says so if the paths and selection led to no code, or a named kernel is not among it.
+bool findsAllThatWasAskedFor(llvm::ArrayRef<FileScan> files, const WaitcheckOptions& options) {
+  std::vector<std::string> missing = options.scan.kernelNames;
+  bool foundAny = false;
+  for (const FileScan& file : files) {
+    foundAny |= !file.errors.empty();
+    for (const ObjectScan& object : file.objects)
+      for (const RoutineScan& routine : object.routines) {
+        foundAny = true;
+        std::erase_if(missing,
+                      [&](const std::string& name) { return isNamed(routine.name, name); });
+      }
+  }
+  for (const std::string& name : missing)
+    printError("no kernel is named '" + name + "'");
+  if (!foundAny && missing.empty())
+    printError("no kernel to check in " + llvm::join(options.paths, ", "));
+  return foundAny && missing.empty();
+}
+
+report::Report toReport(llvm::ArrayRef<FileScan> files, report::Check check) {
+  report::Report report;
+  for (const FileScan& file : llvm::reverse(files))
+    for (const ObjectScan& object : llvm::reverse(file.objects))
+      if (object.isSupported)
+        report.target = object.target;
+  // Copies of one object are one entry.
+  std::set<std::tuple<std::string, uint64_t, uint64_t, std::string>> seen;
+  for (const auto& [identity, outcome] : check.kernelResults)
+    if (seen.emplace(*identity.codeObjectSha256, *identity.codeObjectIndex, *identity.entryOffset,
+                     identity.name)
+            .second)
+      report.worklist.push_back({identity, 1, "kernel_list"});
+  report.checks.push_back(std::move(check));
+  return report;
+}
+
+bool saveJsonLines(llvm::ArrayRef<FileScan> files, const std::string& path) {
+  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& out) {
+    writeJsonLines(files, out);
+    return llvm::Error::success();
+  });
+  if (!error)
+    return true;
+  printError("cannot write the diagnostics: " + llvm::toString(std::move(error)));
+  return false;
+}
+
+ExitStatus waitcheck(const WaitcheckOptions& options) {
+  std::vector<FileScan> files = scan(options);
+  printFindings(files, options.isSummaryOnly ? 0 : options.scan.maxListed, llvm::outs());
+  bool isUsable = findsAllThatWasAskedFor(files, options) &&
+                  llvm::all_of(files, [](const FileScan& file) { return file.errors.empty(); });
+  if (options.scan.onlyListsKernels) {
+    printKernels(files, llvm::outs());
+    return isUsable ? ExitStatus::Pass : ExitStatus::BadUsage;
+  }
+  printCounts(files, llvm::outs());
+  if (!options.jsonLinesPath.empty())
+    isUsable &= saveJsonLines(files, options.jsonLinesPath);
+  report::Check check = toCheck(files, options.reportPath.empty() ? 0 : options.scan.maxListed);
+  if (!isUsable && check.outcome.state == report::State::Ran) {
+    check.outcome.state = report::State::Error;
+    check.outcome.verdict = report::Verdict::Error;
+    check.outcome.reason = "worklist_not_fully_checked";
+  }
+  ExitStatus status = conclude(toReport(files, std::move(check)), options.reportPath);
+  return isUsable ? status : ExitStatus::BadUsage;
+}
+
+unsigned coreCount() { return std::max(std::thread::hardware_concurrency(), 1U); }
+
+} // namespace
+
+report::Check checkWaits(const std::vector<std::string>& paths) {
+  ScanOptions options{.jobs = coreCount(),
+                      .dropsUncertainFindings = true,
+                      .skipsUnsupported = true,
+                      .wantsDigests = true};
+  std::vector<FileScan> files = scanForMissingWaits(paths, options);
+  printFindings(files, options.maxListed, llvm::errs());
+  printCounts(files, llvm::errs());
+  return toCheck(files, options.maxListed);
+}
+
+Action defineWaitcheck(CLI::App& command) {
+  command.description("Find missing s_waitcnt instructions, without running anything");
+  auto options = std::make_shared<WaitcheckOptions>();
+  ScanOptions& scan = options->scan;
+  scan.jobs = coreCount();
+  command
+      .add_option("PATH", options->paths,
+                  "Code objects, bundles, executables, libraries, assembly files or directories")
+      ->required();
+  command.add_option("-j,--jobs", scan.jobs, "Threads to use; one for each core by default")
+      ->check(CLI::Range(1, 1024));
+  command.add_option("--target", scan.target, "Check only code for this processor")
+      ->check(CLI::IsMember({"gfx950", "gfx942", "gfx90a"}));
+  command.add_option("--code-object-index,--index", scan.objectIndex,
+                     "Check only this one of a file's code objects for each target");
+  command.add_option("--kernel", scan.kernelNames, "Check only this kernel; may be repeated")
+      ->allow_extra_args(false);
+  command.add_option("--kernel-entry,--entry", scan.kernelEntry,
+                     "Check only the kernel at this offset in .text");
+  command.add_flag("--skip-unsupported", scan.skipsUnsupported,
+                   "Pass over code for other processors");
+  command.add_flag("--all-paths", scan.analysis.keepsInfeasiblePaths,
+                   "Also report register hazards on paths that known values rule out");
+  command.add_flag("--certain-only", scan.dropsUncertainFindings,
+                   "Leave out LDS conflicts whose addresses are known only at run time");
+  command.add_flag("--list-kernels", scan.onlyListsKernels, "List the kernels, and check nothing");
+  command.add_option("--max-diagnostics", scan.maxListed, "Findings to list for each kernel")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  command.add_flag("--summary-only", options->isSummaryOnly, "Print counts, and list no finding");
+  command.add_flag("--progress,!--no-progress", options->showsProgress,
+                   "Show a progress bar; by default, on a terminal");
+  command.add_option("--report", options->reportPath, "Write an aorta.sanitizer_report/0.1 file");
+  command.add_option("--diagnostics-jsonl", options->jsonLinesPath,
+                     "Write every finding in rj_waitcheck's JSON lines format");
+  return [options](const TrailingArguments& more) {
+    llvm::append_range(options->paths, more);
+    return waitcheck(*options);
+  };
+}
+
+} // namespace ldsrace::driver

@@ -1,0 +1,255 @@
+// Each thread takes whole files, so that few are open at once. A thread that has opened a code
+// object with many kernels shares them with any threads that have run out of files.
+#include "driver/waitcheck_scan.h"
+
+#include "driver/waitcheck_inputs.h"
+#include "driver/waitcheck_object.h"
+#include "isa/source_lines.h"
+#include "report/race_run.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/SHA256.h>
+#include <llvm/Support/ThreadPool.h>
+
+#include <latch>
+
+using namespace llvm;
+
+namespace ldsrace::driver {
+namespace {
+
+class Scanner {
+public:
+  Scanner(std::vector<InputFile> inputs, const ScanOptions& options)
+      : inputs(std::move(inputs)), options(options), pool(hardware_concurrency(options.jobs)) {}
+
+  std::vector<FileScan> run() {
+    std::vector<FileScan> scans(inputs.size());
+    std::atomic<size_t> next = 0;
+    for (size_t left = std::min<size_t>(options.jobs, inputs.size()); left > 0; --left)
+      pool.async([&] {
+        for (size_t index = next++; index < inputs.size(); index = next++)
+          scans[index] = scanFile(inputs[index]);
+      });
+    pool.wait();
+    return scans;
+  }
+
+private:
+  /// What each thread of the pool keeps.
+  struct Worker {
+    waitcheck::Checker checker;
+    std::map<std::string, isa::InstructionCache::Reader> readers;
+  };
+
+  Worker& worker() {
+    thread_local Worker own{waitcheck::Checker(options.analysis)};
+    return own;
+  }
+
+  isa::InstructionCache::Reader& readerFor(const std::string& target) {
+    auto& readers = worker().readers;
+    if (auto known = readers.find(target); known != readers.end())
+      return known->second;
+    auto disassembler = cantFail(isa::Disassembler::create(target));
+    std::lock_guard lock(mutex);
+    return readers.try_emplace(target, caches[target], std::move(disassembler)).first->second;
+  }
+
+  FileScan scanFile(const InputFile& input) {
+    FileScan file{input.path};
+    std::map<std::string, uint64_t> countOfTarget;
+    double shareLeft = 1;
+    Error error = forEachImageIn(input, options.target.value_or("gfx950"), [&](isa::Image image) {
+      Expected<isa::CodeObject> object = isa::CodeObject::open(std::move(image));
+      if (!object)
+        return file.errors.push_back(toString(object.takeError()));
+      ObjectScan scan{object->target(), countOfTarget[object->target()]++};
+      scan.isSupported = isa::isSupportedTarget(scan.target);
+      if (options.target.value_or(scan.target) != scan.target ||
+          options.objectIndex.value_or(scan.index) != scan.index ||
+          (!scan.isSupported && options.skipsUnsupported))
+        return;
+      if (Error error = scan.isSupported ? scanObject(*object, shareLeft, scan) : Error::success())
+        return file.errors.push_back(toString(std::move(error)));
+      file.objects.push_back(std::move(scan));
+    });
+    if (error)
+      file.errors.push_back(toString(std::move(error)));
+    if (file.errors.empty() && !file.objects.empty() &&
+        none_of(file.objects, std::mem_fn(&ObjectScan::isSupported))) {
+      file.errors.push_back(toString(isa::McTarget::create(file.objects[0].target).takeError()));
+      file.objects.clear();
+    }
+    advance(shareLeft);
+    return file;
+  }
+
+  /// `shareLeft` is the part of the file's progress that is not yet shown. How many objects follow
+  /// is not known, so each takes most of it.
+  Error scanObject(const isa::CodeObject& object, double& shareLeft, ObjectScan& scan) {
+    ObjectCode code(object);
+    std::vector<NamedRoutine> routines;
+    if (Error error = code.kernels().moveInto(routines))
+      return error;
+    std::erase_if(routines, [&](const NamedRoutine& each) { return !isSelected(object, each); });
+    double share = 0.9 * shareLeft;
+    std::vector<waitcheck::Result> results(routines.size());
+    if (!options.onlyListsKernels) {
+      shareOut(routines.size(), [&](size_t index) {
+        results[index] = check(object, code, routines[index]);
+        advance(share / routines.size());
+      });
+      shareLeft -= routines.empty() ? 0 : share;
+      checkOtherFunctions(object, code, routines, results);
+    }
+    isa::SourceLines lines(object);
+    for (auto [routine, result] : zip(routines, results))
+      scan.routines.push_back(present(object, code, lines, routine, result));
+    if (options.wantsDigests)
+      scan.sha256 = toHex(SHA256::hash(arrayRefFromStringRef(object.bytes())), /*LowerCase=*/true);
+    return Error::success();
+  }
+
+  [[nodiscard]] bool isSelected(const isa::CodeObject& object, const NamedRoutine& routine) const {
+    const isa::Section* section = object.sectionAt(routine.entry());
+    if (options.kernelEntry &&
+        (!section || routine.entry() - section->address != options.kernelEntry))
+      return false;
+    return options.kernelNames.empty() || any_of(options.kernelNames, [&](const std::string& name) {
+             return isNamed(routine.name, name);
+           });
+  }
+
+  waitcheck::Result check(const isa::CodeObject& object, ObjectCode& code,
+                          const NamedRoutine& routine) {
+    isa::InstructionCache::Reader& cache = readerFor(object.target());
+    cache.releaseResults();
+    ObjectCode::Reader reader(code, cache);
+    waitcheck::Result result = worker().checker.check(reader, routine.routine);
+    if (options.dropsUncertainFindings)
+      std::erase_if(result.findings, [](const auto& finding) { return !finding.isCertain; });
+    return result;
+  }
+
+  /// Those that no kernel was seen to call: a pointer may reach them, or another object.
+  void checkOtherFunctions(const isa::CodeObject& object, ObjectCode& code,
+                           std::vector<NamedRoutine>& routines,
+                           std::vector<waitcheck::Result>& results) {
+    bool needsAll = any_of(results, std::mem_fn(&waitcheck::Result::reliesOnConvention));
+    if (!needsAll && !code.hasFunctionSymbols())
+      return;
+    DenseSet<uint64_t> covered;
+    for (const waitcheck::Result& result : results)
+      covered.insert(result.callees.begin(), result.callees.end());
+    for (const NamedRoutine& function : code.functions()) {
+      if ((!needsAll && !isSelected(object, function)) || !covered.insert(function.entry()).second)
+        continue;
+      routines.push_back(function);
+      results.push_back(check(object, code, function));
+      covered.insert(results.back().callees.begin(), results.back().callees.end());
+    }
+  }
+
+  /// Runs `work` for each index, here and on idle threads.
+  void shareOut(size_t count, function_ref<void(size_t)> work) {
+    struct Batch {
+      explicit Batch(size_t count) : unfinished(static_cast<ptrdiff_t>(count)) {}
+      std::atomic<size_t> next = 0;
+      std::latch unfinished;
+    };
+    // A helper that starts late finds nothing left, and never touches `work`.
+    auto batch = std::make_shared<Batch>(count);
+    auto help = [batch, count, work] {
+      for (size_t index = batch->next++; index < count; index = batch->next++) {
+        work(index);
+        batch->unfinished.count_down();
+      }
+    };
+    for (size_t threads = std::min<size_t>(options.jobs, count); threads > 1; --threads)
+      pool.async(help);
+    help();
+    batch->unfinished.wait();
+  }
+
+  RoutineScan present(const isa::CodeObject& object, const ObjectCode& code,
+                      isa::SourceLines& lines, const NamedRoutine& routine,
+                      const waitcheck::Result& result) {
+    auto placeOf = [&](uint64_t address) {
+      const isa::Section* section = object.sectionAt(address);
+      if (!section)
+        return CodeSite{"address", address};
+      uint64_t offset = address - section->address;
+      return CodeSite{section->name.str(), offset, section->fileOffset + offset};
+    };
+    const isa::Disassembler& disassembler = readerFor(object.target()).disassembler();
+    auto siteOf = [&](uint64_t address) {
+      CodeSite site = placeOf(address);
+      if (std::optional<isa::Decoded> decoded = disassembler.decode(code.bytesFrom(address)))
+        site.instruction = disassembler.text(*decoded);
+      site.sourceLocation = sourceLocation(lines.framesAt(address));
+      return site;
+    };
+    RoutineScan scan{routine.name,
+                     routine.routine.isKernel,
+                     placeOf(routine.entry()),
+                     result.instructionCount,
+                     result.memoryOperationCount,
+                     result.findings.size()};
+    for (const waitcheck::Finding& finding :
+         ArrayRef(result.findings).take_front(options.maxListed)) {
+      scan.listed.push_back({finding, siteOf(finding.producer), siteOf(finding.consumer)});
+      if (finding.kind == waitcheck::Finding::Kind::Barrier)
+        scan.listed.back().barrier = siteOf(finding.barrier);
+    }
+    for (const waitcheck::Gap& gap : result.gaps)
+      scan.gaps.emplace_back(gap.kind, siteOf(gap.address));
+    return scan;
+  }
+
+  static std::string sourceLocation(const std::vector<isa::SourceFrame>& frames) {
+    auto frame = find_if(frames, [](const isa::SourceFrame& each) {
+      return each.line != 0 && !report::isHipHeader(each.file);
+    });
+    if (frame == frames.end())
+      return "";
+    return fmt::format("{}:{}", frame->file, frame->line) +
+           (frame->column == 0 ? "" : fmt::format(":{}", frame->column));
+  }
+
+  void advance(double files) {
+    if (!options.showProgress)
+      return;
+    std::lock_guard lock(mutex);
+    filesDone += files;
+    options.showProgress(filesDone / static_cast<double>(inputs.size()));
+  }
+
+  std::vector<InputFile> inputs;
+  const ScanOptions& options;
+  std::mutex mutex;
+  std::map<std::string, isa::InstructionCache> caches;
+  double filesDone = 0;
+  DefaultThreadPool pool; ///< Last, so that its threads end while all else is still there.
+};
+
+} // namespace
+
+bool isNamed(const std::string& symbol, const std::string& wanted) {
+  if (wanted == symbol || wanted == symbol + ".kd")
+    return true;
+  std::string demangled = demangle(symbol);
+  StringRef name = demangled;
+  name.consume_front("void ");
+  return name.consume_front(wanted) && (name.empty() || name[0] == '(' || name[0] == '<');
+}
+
+std::vector<FileScan> scanForMissingWaits(const std::vector<std::string>& paths,
+                                          const ScanOptions& options) {
+  return Scanner(listInputs(paths), options).run();
+}
+
+} // namespace ldsrace::driver
