@@ -77,7 +77,6 @@ std::map<std::string, u64> Translator::findUnsupported(CodeCache& cache) {
     Translator translator(cache, section.address, {});
     while (section.isCode && translator.nextAddress < section.address + section.size) {
       try {
-        translator.currentMode = {};
         translator.ops.clear();
         translator.translateInstruction();
       } catch (const Refusal& refusal) {

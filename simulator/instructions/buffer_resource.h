@@ -10,7 +10,10 @@ struct BufferResource {
       : words(loadUnaligned<std::array<u32, 4>>(&wave.scalars[firstRegister])) {}
 
   u64 base() const { return words[0] | u64{words[1] & 0xffff} << 32; }
-  u32 stride() const { return words[1] >> 16 & 0x3fff; }
+  /// With ADD_TID_ENABLE, the data format's bits extend it.
+  u32 stride() const {
+    return (words[1] >> 16 & 0x3fff) | (addsLaneId() ? (words[3] >> 15 & 15) << 14 : 0);
+  }
   bool isSwizzled() const { return words[1] >> 31; }
   /// In bytes, or in strides for an indexed access.
   u32 recordCount() const { return words[2]; }

@@ -211,12 +211,11 @@ void addPackingAndDistances(InstructionTable& table) {
 /// Moves to, from and between AGPRs have no modifiers.
 InstructionTable::Translation accumulatorMove(bool toAgpr, bool fromAgpr) {
   return [=](Translator& translator) {
-    if (translator.mode().indexedOperands() != 0)
-      translator.refuse("indexed operands");
     const VectorFields fields(translator, {});
     const unsigned code = fields.sources[0].code;
-    emitCopy(translator, toAgpr ? RowId::agpr(fields.destination) : RowId::vgpr(fields.destination),
-             fromAgpr ? RowId::agpr(code % 256) : fetchOperand(translator, code, dwordType));
+    const RowId source = fromAgpr ? RowId::agpr(code % 256) : fetchOperand(translator, code, dwordType);
+    emitCopyToDestination(translator, toAgpr ? RowId::agpr(fields.destination) : RowId::vgpr(fields.destination),
+                          fetchIfIndexed(translator, 0, source, 1));
   };
 }
 

@@ -54,38 +54,52 @@ MemoryFields readFlatFields(const Translator& translator) {
 struct BufferAccess {
   u32 offset;
   u32 bytes;
-  bool isIndexed;
+  bool hasIndex;
+
+  /// Otherwise the access is to a record, which is in range or not as a whole.
+  bool isToBytes(const BufferResource& resource) const {
+    return !resource.addsLaneId() && !(hasIndex && resource.stride() != 0);
+  }
 };
 
-/// Takes offsets in `sources[0]`, indices in `sources[1]`, and the resource and the scalar offset
-/// in `scalars`. Gives 64-bit offsets from `scalar::bufferBase`. The scalar offset is not
-/// range-checked.
+// The next two handlers take the resource and the scalar offset in `scalars`.
+
+/// An access to bytes must end within this many. Unlike the manual says, the scalar offset counts
+/// (rocm-systems#10928), and aiter's attention kernels depend on that.
+u32 bytesInRange(const Wave& wave, const MicroOp& op) {
+  const u32 records = BufferResource(wave, op.scalars[0].id).recordCount();
+  return records - std::min(records, wave.get<u32>(op.scalars[1]));
+}
+
+/// Takes offsets in `sources[0]` and indices in `sources[1]`. Gives 64-bit offsets from
+/// `scalar::bufferBase`.
 void addressBuffer(Wave& wave, const MicroOp& op) {
   const auto& access = op.kept<BufferAccess>();
   const BufferResource resource(wave, op.scalars[0].id);
-  if (resource.isSwizzled() || resource.addsLaneId()) [[unlikely]]
+  if (resource.isSwizzled()) [[unlikely]]
     throw WaveFault{Fault::Kind::UnknownInstruction, op.address,
-                    "unimplemented buffer resource with swizzling or ADD_TID_ENABLE"};
+                    "unimplemented swizzling in a buffer resource"};
   wave.set(scalar::bufferBase, resource.base() + wave.get<u32>(op.scalars[1]));
 
   Row* offsets = wave.rows(op.result);
   const Row& given = wave.row(op.sources[0]);
   setLanes(*offsets, allLanes, [&](unsigned chunk) { return given.chunk(chunk) + access.offset; });
-  const u32 records = resource.recordCount();
-  LaneMask inRange = 0;
-  if (access.isIndexed && resource.stride() != 0) {
+  LaneMask inRange = allLanes;
+  if (access.isToBytes(resource)) {
+    const u32 size = bytesInRange(wave, op);
+    const u32 beyond = size - std::min(size, access.bytes - 1);
+    inRange = lanesWhere([&](unsigned chunk) { return offsets->chunk(chunk) < beyond; });
+    fillLanes(offsets[1], allLanes, 0);
+  } else {
     const Row& indices = wave.row(op.sources[1]);
-    inRange = lanesWhere([&](unsigned chunk) { return indices.chunk(chunk) < records; });
+    if (!resource.addsLaneId())
+      inRange = lanesWhere([&](unsigned chunk) { return indices.chunk(chunk) < resource.recordCount(); });
     forAllLanes([&](size_t lane) {
-      const u64 offset = u64{indices[lane]} * resource.stride() + offsets[0][lane];
+      const u32 index = indices[lane] + (resource.addsLaneId() ? lane : 0);
+      const u64 offset = u64{index} * resource.stride() + offsets[0][lane];
       offsets[0][lane] = offset;
       offsets[1][lane] = offset >> 32;
     });
-  } else {
-    // Each dword of a wide access is checked by itself, by where it starts.
-    const u32 beyond = records - std::min(records, 4 * (rowsFor(access.bytes) - 1));
-    inRange = lanesWhere([&](unsigned chunk) { return offsets->chunk(chunk) < beyond; });
-    fillLanes(offsets[1], allLanes, 0);
   }
   wave.set(scalar::lanesInRange, inRange & wave.exec());
 }
@@ -97,21 +111,20 @@ void accessBufferEdge(Wave& wave, const MicroOp& op) {
   if (lanes == 0)
     return;
   const auto& access = op.kept<BufferAccess>();
-  const BufferResource resource(wave, op.scalars[0].id);
   Row* rows = wave.rows(op.result);
   if (kind != AccessKind::Write)
     for (unsigned row = 0; row < rowsFor(access.bytes); ++row)
       fillLanes(rows[row], lanes, 0);
-  if (kind == AccessKind::Atomic || (access.isIndexed && resource.stride() != 0))
+  if (kind == AccessKind::Atomic || !access.isToBytes(BufferResource(wave, op.scalars[0].id)))
     return;
 
   const Row& offsets = wave.row(op.sources[0]);
-  const u32 records = resource.recordCount();
-  for (const unsigned lane :
-       LanesOf(lanes & lanesWhere([&](unsigned chunk) { return offsets.chunk(chunk) < records; })))
-    for (u64 row = 0; offsets[lane] + 4 * row < records; ++row) {
-      u8* dword = findInGlobalMemory(
-          wave, op, kind, wave.get<u64>(scalar::bufferBase) + offsets[lane] + 4 * row, 4);
+  const u32 size = bytesInRange(wave, op);
+  const LaneMask startInRange = lanesWhere([&](unsigned chunk) { return offsets.chunk(chunk) < size; });
+  for (const unsigned lane : LanesOf(lanes & startInRange))
+    for (unsigned row = 0; row < (size - offsets[lane]) / 4; ++row) {
+      const u64 address = wave.get<u64>(scalar::bufferBase) + offsets[lane] + 4 * row;
+      u8* dword = findInGlobalMemory(wave, op, kind, address, 4);
       if (kind == AccessKind::Read)
         loadLane(dword, 4, rows + row, lane);
       else

@@ -275,24 +275,41 @@ void emitScalarCopy(Translator& translator, u16 toPair, ScalarOperand from) {
   translator.emit(plain<copyScalarPair>, {.scalarResult = toPair, .scalars = {from}});
 }
 
-// After `s_set_gpr_idx_on`, M0 is added to the numbers of the chosen operands. Beyond the last
-// register a source is v0, and a result is dropped.
+/// After `s_set_gpr_idx_on`, M0 is added to the numbers of the chosen operands. Null beyond the last
+/// register.
+static Row* findIndexed(Wave& wave, RowId first) {
+  const RowId id = first + (wave.scalars[scalar::m0] & 0xff);
+  return id < (first < RowId::agpr(0) ? RowId::agpr(0) : RowId::agpr(256)) ? &wave.row(id) : nullptr;
+}
 
 static void readIndexed(Wave& wave, const MicroOp& op) {
-  const u64 number = op.immediate + (wave.scalars[scalar::m0] & 0xff);
-  wave.row(op.result) = wave.row(RowId::vgpr(number < 256 ? number : 0));
+  const Row* source = findIndexed(wave, op.sources[0]);
+  wave.row(op.result) = source ? *source : wave.row(RowId::vgpr(0));
 }
 
 static void writeIndexed(Wave& wave, const MicroOp& op) {
-  if (const u64 number = op.immediate + (wave.scalars[scalar::m0] & 0xff); number < 256)
-    copyLanes(wave.row(RowId::vgpr(number)), wave.exec(), wave.row(op.sources[0]));
+  if (Row* destination = findIndexed(wave, op.result))
+    copyLanes(*destination, wave.exec(), wave.row(op.sources[0]));
 }
 
-static RowId fetchIndexed(Translator& translator, unsigned vgpr, unsigned rowCount) {
-  const RowId rows = translator.temporary(rowCount);
+RowId fetchIfIndexed(Translator& translator, unsigned source, RowId rows, unsigned rowCount) {
+  if (!(translator.mode().indexedOperands() >> source & 1) || !rows.isRegister())
+    return rows;
+  const RowId copies = translator.temporary(rowCount);
   for (unsigned row = 0; row < rowCount; ++row)
-    translator.emit(plain<readIndexed>, {.result = rows + row, .immediate = vgpr + row});
-  return rows;
+    translator.emit(vectorised<readIndexed>, {.result = copies + row, .sources = {rows + row}});
+  return copies;
+}
+
+static bool hasIndexedDestination(const Translator& translator) {
+  return (translator.mode().indexedOperands() & 8) != 0;
+}
+
+void emitCopyToDestination(Translator& translator, RowId to, RowId from) {
+  if (hasIndexedDestination(translator))
+    translator.emit(vectorised<writeIndexed>, {.result = to, .sources = {from}});
+  else
+    emitCopy(translator, to, from);
 }
 
 /// Moves fields to where the operation's form says that its operands are. Returns any truth table.
@@ -336,8 +353,7 @@ void VectorOperation::operator()(Translator& translator) const {
   VectorFields fields(translator, signature);
   MicroOp op{.scalarResult = fields.flagDestination,
              .immediate = immediate | arrangeOperands(translator, fields, form)};
-  const u32 indexed = translator.mode().indexedOperands();
-  const bool isIndexedResult = (indexed & 8) != 0 && signature.hasResult;
+  const bool isIndexedResult = hasIndexedDestination(translator) && signature.hasResult;
   if (isIndexedResult && (!fields.resultPart.isWhole() || form == Form::Accumulating))
     translator.refuse("an indexed destination");
 
@@ -346,8 +362,7 @@ void VectorOperation::operator()(Translator& translator) const {
     const VectorFields::Source& source = fields.sources[index];
     const OperandType type = signature.sources[index];
     RowId rows = fetchOperand(translator, source.code, type);
-    if ((indexed >> index & 1) && rows.isRegister())
-      rows = fetchIndexed(translator, source.code - operand::firstVgpr, type.rows());
+    rows = fetchIfIndexed(translator, index, rows, type.rows());
     if (index == 0 && fields.encoding == Encoding::Dpp)
       std::tie(rows, narrowedExec) = emitDpp(translator, rows, type.rows());
     op.sources[index] = modifySource(translator, rows, source, type);
@@ -368,8 +383,7 @@ void VectorOperation::operator()(Translator& translator) const {
     finishFloat(translator, op.result, signature.result, fields.outputModifier, fields.clamp);
   if (isIndexedResult)
     for (unsigned row = 0; row < signature.result.rows(); ++row)
-      translator.emit(vectorised<writeIndexed>,
-                      {.sources = {op.result + row}, .immediate = fields.destination + row});
+      emitCopyToDestination(translator, RowId::vgpr(fields.destination) + row, op.result + row);
   else if (!isDirect)
     emitResultPart(translator, fields, op.result);
   if (narrowedExec)

@@ -45,6 +45,8 @@ private:
 
 /// The VGPRs that a source code names, or a scalar's value in every lane.
 RowId fetchOperand(Translator& translator, unsigned code, OperandType type);
+/// The registers that source number `source` means while `s_set_gpr_idx_on` is in force.
+RowId fetchIfIndexed(Translator& translator, unsigned source, RowId rows, unsigned rowCount);
 /// `absolute` and `negate` have the sign bits to clear and then to flip, in the top dword.
 RowId changeSigns(Translator& translator, RowId rows, OperandType type, u32 absolute, u32 negate);
 /// Applies MODE's treatment of denormal inputs.
@@ -64,6 +66,8 @@ Handler chooseSaturation(const Translator& translator, const VectorOperation& op
 
 // These write the active lanes of `to`.
 void emitCopy(Translator& translator, RowId to, RowId from);
+/// `to` is the destination as encoded, which `s_set_gpr_idx_on` may offset.
+void emitCopyToDestination(Translator& translator, RowId to, RowId from);
 void emitExtract(Translator& translator, RowId to, RowId from, BitField field);
 /// Puts the low bits of `from` into a field, and `background`'s bits around it.
 void emitInsert(Translator& translator, RowId to, RowId from, BitField field, RowId background);

@@ -104,7 +104,7 @@ TEMPLATE scale(T a, int n) { return sizeof(T) == 8 ? T(__builtin_ldexp(a, 9 * n)
 TEMPLATE mantissa(T a) { int n; return sizeof(T) == 8 ? T(__builtin_frexp(a, &n)) : T(__builtin_frexpf(a, &n)); }
 TEMPLATE withSignOf(T a, T b) { return b == b ? __builtin_elementwise_copysign(a, b) : a; }
 // LLVM 22 miscompiles this for gfx950 in 64 bits, and the next with -1 in fewer than 32.
-TEMPLATE multiplyAdd24(T a, T b, T c) { return (u32(a) & 0xffffff) * (u32(b) & 0xffffff) + u32(c); }
+TEMPLATE multiplyAdd24(T a, T b, T c) { return sizeof(T) == 8 ? c : T((a & 0xffffff) * (b & 0xffffff) + c); }
 TEMPLATE countLeading(T a) { return __builtin_clzg(U(a), sizeof(T) < 4 ? bitsIn<T> : -1); }
 // clang-format on
 
