@@ -12,6 +12,8 @@ inline constexpr const char* threads = "LDSRACE_SIM_THREADS";
 inline constexpr const char* lateLoads = "LDSRACE_SIM_LATE_LOADS";
 /// How many devices there are, from 1 (the default) to 8.
 inline constexpr const char* devices = "LDSRACE_SIM_DEVICES";
+/// If 1, the waves of a workgroup take turns after every instruction.
+inline constexpr const char* lockstep = "LDSRACE_SIM_LOCKSTEP";
 /// A file to which every process appends events, one JSON object per line:
 ///   {"event": "kernel", "name": MANGLED}    before the first launch of each kernel
 ///   {"event": "fault", "message": TEXT}     the run was stopped, or a HIP call is not implemented

@@ -17,6 +17,9 @@ struct Options {
   unsigned threads = 0;
   /// Each load delivers its result only at the wait that covers it.
   bool lateLoads = false;
+  /// The waves of a workgroup take turns after every instruction, whatever the seed. It is slow,
+  /// but close to a GPU's timing, which some racy kernels need in order to give the right answer.
+  bool lockstep = false;
   /// Otherwise AVX2 is used even where the host has more.
   bool allowAvx512 = true;
   /// How long every wave of every dispatch may spin, with nothing changing, before that counts as a

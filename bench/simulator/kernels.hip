@@ -37,7 +37,8 @@ extern "C" __global__ __launch_bounds__(256) void mfma(const Halves* a, const Ha
   const int waveColumn = thread / 64 % 2 * 32;
   Floats sums[2][2] = {};
   for (int start = 0; start < n / 8; start += 4) {
-    aTile[thread / 4][thread % 4] = a[(blockIdx.y * 64 + thread / 4) * (n / 8) + start + thread % 4];
+    aTile[thread / 4][thread % 4] =
+        a[(blockIdx.y * 64 + thread / 4) * (n / 8) + start + thread % 4];
     bTile[thread / 4][thread % 4] =
         bTransposed[(blockIdx.x * 64 + thread / 4) * (n / 8) + start + thread % 4];
     __syncthreads();

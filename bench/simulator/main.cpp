@@ -32,7 +32,8 @@ std::pair<double, double> timeSideBySide(const Job& first, const Job& second) {
   auto time = [](const Job& job) {
     const auto start = std::chrono::steady_clock::now();
     job();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+        .count();
   };
   std::pair fastest{time(first), time(second)};
   for (int round = 1; round < 21; ++round)
@@ -50,12 +51,14 @@ class Products {
 public:
   Products() {
     const auto file = exitOnError(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(KERNELS)));
-    module = exitOnError(sim::Module::load(memory, exitOnError(isa::findImages(file->getBuffer())).at(0).bytes, KERNELS));
+    module = exitOnError(sim::Module::load(
+        memory, exitOnError(isa::findImages(file->getBuffer())).at(0).bytes, KERNELS));
     // Small integers, so that every order of summation gives the same result.
     std::minstd_rand random;
     for (size_t index = 0; index < size_t{n} * n; ++index) {
       aHalves[index] = static_cast<_Float16>(a[index] = static_cast<float>(random() % 9) - 4);
-      bHalves[index % n * n + index / n] = static_cast<_Float16>(b[index] = static_cast<float>(random() % 9) - 4);
+      bHalves[index % n * n + index / n] =
+          static_cast<_Float16>(b[index] = static_cast<float>(random() % 9) - 4);
     }
     multiplyOnHost(a.data(), b.data(), expected.data(), n);
   }
@@ -66,7 +69,8 @@ public:
 
   /// Empty if OpenBLAS is not installed.
   Job withOpenBlas() {
-    using Sgemm = void(int, int, int, int, int, int, float, const float*, int, const float*, int, float, float*, int);
+    using Sgemm = void(int, int, int, int, int, int, float, const float*, int, const float*, int,
+                       float, float*, int);
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
     // An older OpenBLAS falls back to SSE on a processor that it does not know.
     setenv("OPENBLAS_CORETYPE", __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell", 0);
@@ -75,18 +79,23 @@ public:
     constexpr int rowMajor = 101;
     constexpr int notTransposed = 111;
     return !sgemm ? Job() : checked([=, this] {
-      sgemm(rowMajor, notTransposed, notTransposed, n, n, n, 1, a.data(), n, b.data(), n, 0, c.data(), n);
+      sgemm(rowMajor, notTransposed, notTransposed, n, n, n, 1, a.data(), n, b.data(), n, 0,
+            c.data(), n);
     });
   }
 
   Job tiled(sim::Options options, sim::Observation observation = {}) {
-    return simulated({.kernel = module->findKernel("tiled"), .gridThreads = {n, n, 1}, .block = {16, 16, 1},
+    return simulated({.kernel = module->findKernel("tiled"),
+                      .gridThreads = {n, n, 1},
+                      .block = {16, 16, 1},
                       .observation = std::move(observation)},
                      a.data(), b.data(), options);
   }
 
   Job mfma(sim::Options options) {
-    return simulated({.kernel = module->findKernel("mfma"), .gridThreads = {n / 64 * 256, n / 64, 1}, .block = {256, 1, 1}},
+    return simulated({.kernel = module->findKernel("mfma"),
+                      .gridThreads = {n / 64 * 256, n / 64, 1},
+                      .block = {256, 1, 1}},
                      aHalves.data(), bHalves.data(), options);
   }
 
@@ -104,9 +113,11 @@ private:
     };
   }
 
-  Job simulated(const sim::Dispatch& shape, const void* left, const void* right, sim::Options options) {
+  Job simulated(const sim::Dispatch& shape, const void* left, const void* right,
+                sim::Options options) {
     return checked([=, this] {
-      const std::array<uint64_t, 4> arguments{reinterpret_cast<uint64_t>(left), reinterpret_cast<uint64_t>(right),
+      const std::array<uint64_t, 4> arguments{reinterpret_cast<uint64_t>(left),
+                                              reinterpret_cast<uint64_t>(right),
                                               reinterpret_cast<uint64_t>(c.data()), n};
       sim::Dispatch dispatch = shape;
       dispatch.arguments = {reinterpret_cast<const uint8_t*>(arguments.data()), sizeof(arguments)};
@@ -127,7 +138,8 @@ private:
 
 Job program(const std::vector<llvm::StringRef>& command) {
   return [=] {
-    const int status = llvm::sys::ExecuteAndWait(command[0], command, {}, {std::nullopt, "", std::nullopt});
+    const int status =
+        llvm::sys::ExecuteAndWait(command[0], command, {}, {std::nullopt, "", std::nullopt});
     check(status == 0, command[0].str() + " failed");
   };
 }
@@ -138,16 +150,20 @@ int main() {
   Products products;
   const Job host = products.onHost();
   const Job tiled = products.tiled({.threads = 1});
-  const sim::Observation idle{[](const sim::WorkgroupInfo&) { return std::make_unique<sim::WorkgroupObserver>(); }};
+  const sim::Observation idle{
+      [](const sim::WorkgroupInfo&) { return std::make_unique<sim::WorkgroupObserver>(); }};
   compare("tiled FP32 GEMM", tiled, "scalar host loop", host);
-  compare("  with AVX2 only", products.tiled({.threads = 1, .allowAvx512 = false}), "scalar host loop", host);
+  compare("  with AVX2 only", products.tiled({.threads = 1, .allowAvx512 = false}),
+          "scalar host loop", host);
   compare("  with late loads", products.tiled({.threads = 1, .lateLoads = true}), "without", tiled);
-  compare("  with an observer that is idle", products.tiled({.threads = 1}, idle), "without", tiled);
+  compare("  with an observer that is idle", products.tiled({.threads = 1}, idle), "without",
+          tiled);
   compare("  on one thread", tiled, "on two", products.tiled({.threads = 2}));
   if (const Job openBlas = products.withOpenBlas())
     compare("MFMA GEMM", products.mfma({.threads = 1}), "OpenBLAS sgemm", openBlas);
   else
     fmt::print("MFMA GEMM: install OpenBLAS (libopenblas0) to compare with it\n");
   setenv("LD_LIBRARY_PATH", LIBRARY_FOLDER, 1);
-  compare("a trivial HIP program", program({TRIVIAL_PROGRAM}), "llvm-objdump --version", program({OBJDUMP, "--version"}));
+  compare("a trivial HIP program", program({TRIVIAL_PROGRAM}), "llvm-objdump --version",
+          program({OBJDUMP, "--version"}));
 }

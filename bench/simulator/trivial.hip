@@ -8,5 +8,6 @@ int main() {
   if (hipMalloc(&device, sizeof(int)) != hipSuccess)
     return 1;
   answer<<<1, 1>>>(device);
-  return hipMemcpy(&result, device, sizeof(int), hipMemcpyDeviceToHost) != hipSuccess || result != 42;
+  return hipMemcpy(&result, device, sizeof(int), hipMemcpyDeviceToHost) != hipSuccess ||
+         result != 42;
 }

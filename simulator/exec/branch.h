@@ -23,6 +23,15 @@ void runBranch(Wave& wave, const MicroOp* op) {
 template <ChooseBlock choose>
 inline constexpr Handler branch = control<runBranch<choose>>;
 
+/// Lets the wave be pre-empted in the middle of a block.
+inline void yieldIfDue(Wave& wave, const MicroOp* op) {
+  if (wave.executed + op->ordinal >= wave.sliceEnd) [[unlikely]] {
+    wave.resumeAt = op + 1;
+    return;
+  }
+  [[clang::musttail]] return op[1].run(wave, op + 1);
+}
+
 inline const Block& keptBlock(Wave&, const MicroOp& op) { return op.kept<Block>(); }
 
 inline void emitJump(Translator& translator, u64 target) {

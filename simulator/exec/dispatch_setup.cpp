@@ -53,6 +53,7 @@ static Flavour chooseFlavour(const Dispatch& dispatch, const Options& options) {
   const bool observed = static_cast<bool>(dispatch.observation.beginWorkgroup);
   return {.avx512 = hasAvx512 && options.allowAvx512,
           .lateLoads = options.lateLoads,
+          .lockstep = options.lockstep,
           .observed = observed,
           .observesEveryInstruction = observed && dispatch.observation.everyInstruction};
 }

@@ -23,6 +23,7 @@ class Program;
 struct Flavour {
   bool avx512 = false;
   bool lateLoads = false;
+  bool lockstep = false;
   bool observed = false;
   bool observesEveryInstruction = false;
 

@@ -65,6 +65,8 @@ void Translator::translateInstruction() {
     throw Refusal{"unimplemented instruction " + name};
   if (currentMode.skipsVectors() && !name.starts_with("s_"))
     return;
+  if (flavour().lockstep)
+    emit(control<yieldIfDue>, {});
   if (flavour().observesEveryInstruction)
     emit(plain<announceInstruction>, {});
   (*translation)(*this);

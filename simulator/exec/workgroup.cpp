@@ -25,6 +25,7 @@ void Workgroup::start(const DispatchSetup& dispatch, u64 number) {
   context.observer = observer.get();
   const std::array seeds{dispatch.options.seed, number};
   random.seed(hashBytes(seeds.data(), sizeof(seeds)));
+  turn = 0;
 
   // The hardware's range check covers whole granules. Beyond what was asked for, reads give zero.
   const u32 ldsBytes = llvm::alignTo(info.ldsBytes, device::ldsGranuleBytes);
@@ -79,7 +80,8 @@ Workgroup::Outcome Workgroup::runQuantum() {
       if (observer)
         observer->openBarrier();
     }
-    Wave*& slot = ready[random() % static_cast<u32>(ready.size())];
+    Wave*& slot =
+        ready[(setup->options.lockstep ? ++turn : draw()) % static_cast<u32>(ready.size())];
     Wave& wave = *slot;
     const u64 before = wave.executed;
     runSlice(wave);
@@ -93,8 +95,9 @@ Workgroup::Outcome Workgroup::runQuantum() {
 }
 
 void Workgroup::runSlice(Wave& wave) {
-  wave.sliceEnd =
-      wave.executed + (shortestSlice << random() % sliceDoublings) + random() % shortestSlice;
+  const u32 bits = draw();
+  const u64 slice = (shortestSlice << bits % sliceDoublings) + bits / 256 % shortestSlice;
+  wave.sliceEnd = setup->options.lockstep ? 0 : wave.executed + slice;
   try {
     wave.resumeAt->run(wave, wave.resumeAt);
   } catch (const WaveFault& fault) {

@@ -39,6 +39,7 @@ private:
     bool add(u64 hash);
   };
 
+  u32 draw() { return random() >> 32; }
   void runSlice(Wave& wave);
   void wake(Wave::State state);
   bool repeatsItself();
@@ -57,7 +58,9 @@ private:
   std::unique_ptr<Row[]> scratch;
   size_t scratchRows = 0;
   std::vector<History> histories;
-  std::minstd_rand random;
+  /// Knuth's MMIX generator, whose high bits are good and cost one multiplication.
+  std::linear_congruential_engine<u64, 6364136223846793005, 1442695040888963407, 0> random;
+  u32 turn = 0;
 };
 
 } // namespace ldsrace::sim

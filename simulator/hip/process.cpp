@@ -146,7 +146,8 @@ const sim::Options& simulatorOptions() {
   static const sim::Options options{
       .seed = readSetting(sim::environment::seed, 0, 0, UINT64_MAX),
       .threads = static_cast<unsigned>(readSetting(sim::environment::threads, 0, 0, 4096)),
-      .lateLoads = readSetting(sim::environment::lateLoads, 0, 0, 1) == 1};
+      .lateLoads = readSetting(sim::environment::lateLoads, 0, 0, 1) == 1,
+      .lockstep = readSetting(sim::environment::lockstep, 0, 0, 1) == 1};
   return options;
 }
 

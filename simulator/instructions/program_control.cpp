@@ -104,15 +104,6 @@ void endProgram(Wave& wave, const MicroOp* op) {
   wave.resumeAt = op;
 }
 
-/// Switching waves at waits too lets others run between a load and the use of its result.
-void yieldIfDue(Wave& wave, const MicroOp* op) {
-  if (wave.executed + op->ordinal >= wave.sliceEnd) [[unlikely]] {
-    wave.resumeAt = op + 1;
-    return;
-  }
-  [[clang::musttail]] return op[1].run(wave, op + 1);
-}
-
 template <void (WorkgroupObserver::*event)(Site)>
 void announce(Wave& wave, const MicroOp& op) {
   (wave.group->observer->*event)({wave.index, op.address});
@@ -126,6 +117,7 @@ void announceWait(Wave& wave, const MicroOp& op) {
 void translateWait(Translator& translator) {
   const u32 vmcnt = translator.field(3, 0) | translator.field(15, 14) << 4;
   const u32 lgkmcnt = translator.field(11, 8);
+  // Others may run between a load and the use of its result.
   translator.emit(control<yieldIfDue>, {});
   if (translator.flavour().observed)
     translator.emit(plain<announceWait>,

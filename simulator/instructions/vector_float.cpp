@@ -138,6 +138,22 @@ LDSRACE_INLINE u32 insertByte(f32 a, u32 index, u32 into) {
   return (into & ~(0xffU << index % 4 * 8)) | u32{toInteger<u8>(std::rint(a))} << index % 4 * 8;
 }
 
+/// Where a direction hits a cube map.
+struct CubePoint {
+  f32 face;
+  f32 s;
+  f32 t;
+  f32 majorAxis;
+};
+
+LDSRACE_INLINE CubePoint cubePoint(f32 x, f32 y, f32 z) {
+  if (std::abs(z) >= std::abs(x) && std::abs(z) >= std::abs(y))
+    return {z < 0 ? 5.0F : 4.0F, z < 0 ? -x : x, -y, z};
+  if (std::abs(y) >= std::abs(x))
+    return {y < 0 ? 3.0F : 2.0F, x, y < 0 ? -z : z, y};
+  return {x < 0 ? 1.0F : 0.0F, x < 0 ? z : -z, -y, x};
+}
+
 // clang-format off
 template <class T>
 void addArithmetic(InstructionTable& table) {
@@ -254,6 +270,10 @@ void addVectorFloat(InstructionTable& table) {
   table.add("v_mul_legacy_f32", lanewise([](f32 a, f32 b) { return a == 0 || b == 0 ? 0 : a * b; }));
   table.add("v_minimum3_f32", lanewise([](f32 a, f32 b, f32 c) { return extremeOrNan<false>(a, b, c); }));
   table.add("v_maximum3_f32", lanewise([](f32 a, f32 b, f32 c) { return extremeOrNan<true>(a, b, c); }));
+  table.add("v_cubeid_f32", lanewise([](f32 x, f32 y, f32 z) { return cubePoint(x, y, z).face; }));
+  table.add("v_cubesc_f32", lanewise([](f32 x, f32 y, f32 z) { return cubePoint(x, y, z).s; }));
+  table.add("v_cubetc_f32", lanewise([](f32 x, f32 y, f32 z) { return cubePoint(x, y, z).t; }));
+  table.add("v_cubema_f32", lanewise([](f32 x, f32 y, f32 z) { return 2 * cubePoint(x, y, z).majorAxis; }));
   table.add("v_rcp_f64", lanewise([](f64 a) { return 1 / a; }));
   table.add("v_sqrt_f64", lanewise([](f64 a) { return std::sqrt(a); }));
   table.add("v_rsq_f64", lanewise([](f64 a) { return 1 / std::sqrt(a); }));

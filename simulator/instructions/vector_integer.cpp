@@ -213,9 +213,11 @@ InstructionTable::Translation accumulatorMove(bool toAgpr, bool fromAgpr) {
   return [=](Translator& translator) {
     const VectorFields fields(translator, {});
     const unsigned code = fields.sources[0].code;
-    const RowId source = fromAgpr ? RowId::agpr(code % 256) : fetchOperand(translator, code, dwordType);
-    emitCopyToDestination(translator, toAgpr ? RowId::agpr(fields.destination) : RowId::vgpr(fields.destination),
-                          fetchIfIndexed(translator, 0, source, 1));
+    const RowId source =
+        fromAgpr ? RowId::agpr(code % 256) : fetchOperand(translator, code, dwordType);
+    emitCopyToDestination(
+        translator, toAgpr ? RowId::agpr(fields.destination) : RowId::vgpr(fields.destination),
+        fetchIfIndexed(translator, 0, source, 1));
   };
 }
 

@@ -93,7 +93,8 @@ void addressBuffer(Wave& wave, const MicroOp& op) {
   } else {
     const Row& indices = wave.row(op.sources[1]);
     if (!resource.addsLaneId())
-      inRange = lanesWhere([&](unsigned chunk) { return indices.chunk(chunk) < resource.recordCount(); });
+      inRange =
+          lanesWhere([&](unsigned chunk) { return indices.chunk(chunk) < resource.recordCount(); });
     forAllLanes([&](size_t lane) {
       const u32 index = indices[lane] + (resource.addsLaneId() ? lane : 0);
       const u64 offset = u64{index} * resource.stride() + offsets[0][lane];
@@ -120,7 +121,8 @@ void accessBufferEdge(Wave& wave, const MicroOp& op) {
 
   const Row& offsets = wave.row(op.sources[0]);
   const u32 size = bytesInRange(wave, op);
-  const LaneMask startInRange = lanesWhere([&](unsigned chunk) { return offsets.chunk(chunk) < size; });
+  const LaneMask startInRange =
+      lanesWhere([&](unsigned chunk) { return offsets.chunk(chunk) < size; });
   for (const unsigned lane : LanesOf(lanes & startInRange))
     for (unsigned row = 0; row < (size - offsets[lane]) / 4; ++row) {
       const u64 address = wave.get<u64>(scalar::bufferBase) + offsets[lane] + 4 * row;

@@ -275,11 +275,12 @@ void emitScalarCopy(Translator& translator, u16 toPair, ScalarOperand from) {
   translator.emit(plain<copyScalarPair>, {.scalarResult = toPair, .scalars = {from}});
 }
 
-/// After `s_set_gpr_idx_on`, M0 is added to the numbers of the chosen operands. Null beyond the last
-/// register.
+/// After `s_set_gpr_idx_on`, M0 is added to the numbers of the chosen operands. Null beyond the
+/// last register.
 static Row* findIndexed(Wave& wave, RowId first) {
   const RowId id = first + (wave.scalars[scalar::m0] & 0xff);
-  return id < (first < RowId::agpr(0) ? RowId::agpr(0) : RowId::agpr(256)) ? &wave.row(id) : nullptr;
+  return id < (first < RowId::agpr(0) ? RowId::agpr(0) : RowId::agpr(256)) ? &wave.row(id)
+                                                                           : nullptr;
 }
 
 static void readIndexed(Wave& wave, const MicroOp& op) {

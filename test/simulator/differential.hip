@@ -3,17 +3,14 @@
 // inputs in all, which takes scalar ones.
 //
 // RUN: mkdir -p %t.d
-// DEFINE: %{test} = python3 %S/Inputs/random_programs.py %{seed} %{count} > %t.d/functions.inc && \
-// DEFINE:   %hipcc -std=c++20 %{flags} -fwrapv -ffp-contract=off -w -I%t.d %s -o %t && \
-// DEFINE:   %on_simulator %t | FileCheck %s
-// DEFINE: %{seed} = 1
-// DEFINE: %{count} = 24
-// DEFINE: %{flags} = -O2
-// RUN: %{test}
-// REDEFINE: %{seed} = 2
-// REDEFINE: %{count} = 4
-// REDEFINE: %{flags} = -O0
-// RUN: %{test}
+// DEFINE: %{generate} = python3 %S/Inputs/random_programs.py > %t.d/functions.inc
+// DEFINE: %{compile} = %hipcc -std=c++20 -fwrapv -ffp-contract=off -w -I%t.d %s -o %t
+// RUN: %{generate} 1 32
+// RUN: %{compile} -O2
+// RUN: %on_simulator %t | FileCheck %s
+// RUN: %{generate} 2 4
+// RUN: %{compile} -O0
+// RUN: %on_simulator %t | FileCheck %s
 //
 // CHECK: {{^[1-9][0-9]+}} compared, 0 wrong
 #include "Inputs/support.h"
@@ -30,7 +27,8 @@ constexpr bool isVector = !std::is_integral_v<T> && !isFloat<T>;
 template <class T>
 constexpr int bitsIn = 8 * sizeof(T);
 template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 2, u16, std::conditional_t<sizeof(T) == 4, u32, u64>>;
+using BitsOf =
+    std::conditional_t<sizeof(T) == 2, u16, std::conditional_t<sizeof(T) == 4, u32, u64>>;
 
 /// Half of the floats are small numbers, so that not everything overflows.
 template <class T>
@@ -63,7 +61,8 @@ SHARED void mix(u64& hash, T value) {
 template <class To, class From>
 SHARED To convert(From value) {
   if constexpr (isFloat<From> && !isFloat<To>) {
-    const bool fits = f64(value) > f64(std::numeric_limits<To>::min()) && f64(value) < f64(std::numeric_limits<To>::max());
+    const bool fits = f64(value) > f64(std::numeric_limits<To>::min()) &&
+                      f64(value) < f64(std::numeric_limits<To>::max());
     return fits ? To(value) : 0;
   } else if constexpr (std::is_same_v<To, f16>) {
     // Compilers differ in whether they round once or twice.
@@ -83,7 +82,10 @@ SHARED void exchange(T& a, T& b) {
 }
 
 // Adding zero hides which of two zeros was chosen.
-#define TEMPLATE template <class T, class U = std::make_unsigned_t<std::conditional_t<std::is_integral_v<T>, T, int>>> SHARED T
+#define TEMPLATE                                                                                   \
+  template <class T,                                                                               \
+            class U = std::make_unsigned_t<std::conditional_t<std::is_integral_v<T>, T, int>>>     \
+  SHARED T
 // clang-format off
 TEMPLATE smaller(T a, T b) { return T(__builtin_elementwise_min(a, b) + T(0)); }
 TEMPLATE larger(T a, T b) { return T(__builtin_elementwise_max(a, b) + T(0)); }
@@ -132,7 +134,13 @@ int main() {
   std::mt19937_64 random;
   for (u64& input : inputs) {
     const u64 bits = random();
-    const u64 edges[] = {bits, bits, bits, bits >> random() % 64, ~(bits >> random() % 64), u64{1} << bits % 64, bits % 5 - 2};
+    const u64 edges[] = {bits,
+                         bits,
+                         bits,
+                         bits >> random() % 64,
+                         ~(bits >> random() % 64),
+                         u64{1} << bits % 64,
+                         bits % 5 - 2};
     input = edges[random() % std::size(edges)];
   }
 
@@ -144,7 +152,8 @@ int main() {
     for (int index = 0; index < caseCount; ++index) {
       const u64 expected = run<number>(&inputs[index * inputsPerCase]);
       tally.expect(hashes[index] == expected, "function %d, case %d, per lane", number, index);
-      tally.expect(hashes[caseCount + index] == expected, "function %d, case %d, per wave", number, index);
+      tally.expect(hashes[caseCount + index] == expected, "function %d, case %d, per wave", number,
+                   index);
     }
   };
   [&]<int... number>(std::integer_sequence<int, number...>) {

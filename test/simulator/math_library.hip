@@ -24,13 +24,22 @@ class Tester {
 
 public:
   explicit Tester(Tally& tally) : tally(tally) {
-    const T edges[] = {0, 1, 2, 0.5, Limits::infinity(), Limits::quiet_NaN(), Limits::min(), Limits::max(), Limits::denorm_min()};
+    const T edges[] = {0,
+                       1,
+                       2,
+                       0.5,
+                       Limits::infinity(),
+                       Limits::quiet_NaN(),
+                       Limits::min(),
+                       Limits::max(),
+                       Limits::denorm_min()};
     std::mt19937_64 random;
     for (const std::span<T> values : {x, y})
       for (T& value : values) {
         const T mantissa = 1 + std::generate_canonical<T, Limits::digits>(random);
         const int range = Limits::max_exponent + Limits::digits;
-        const T choices[] = {edges[random() % std::size(edges)], std::ldexp(mantissa, random() % 12 - 6),
+        const T choices[] = {edges[random() % std::size(edges)],
+                             std::ldexp(mantissa, random() % 12 - 6),
                              std::ldexp(mantissa, Limits::max_exponent - 1 - random() % 40),
                              std::ldexp(mantissa, random() % 60 - range),
                              std::ldexp(mantissa, random() % (2 * range) - range)};
@@ -45,13 +54,17 @@ public:
     finishKernels();
     for (int index = 0; index < caseCount; ++index) {
       const T expected = ulps == 0 ? function(x[index], y[index])
-                                   : function(static_cast<long double>(x[index]), static_cast<long double>(y[index]));
+                                   : function(static_cast<long double>(x[index]),
+                                              static_cast<long double>(y[index]));
       const T result = results[index];
-      const T unit = std::max(std::ldexp(Limits::epsilon(), std::max(std::ilogb(expected), Limits::min_exponent - 1)), Limits::denorm_min());
+      const T unit = std::max(
+          std::ldexp(Limits::epsilon(), std::max(std::ilogb(expected), Limits::min_exponent - 1)),
+          Limits::denorm_min());
       const bool isRight = std::isfinite(expected) ? std::abs(result - expected) <= ulps * unit
                            : std::isnan(expected)  ? std::isnan(result)
                                                    : result == expected;
-      tally.expect(isRight, "%s of %a and %a in %zu bits: %a, not %a", name, x[index], y[index], 8 * sizeof(T), result, expected);
+      tally.expect(isRight, "%s of %a and %a in %zu bits: %a, not %a", name, x[index], y[index],
+                   8 * sizeof(T), result, expected);
     }
   }
 
@@ -62,7 +75,8 @@ private:
   std::span<T> results = sharedArray<T>(caseCount);
 };
 
-#define TEST(ulps, expression) tester.test(#expression, ulps, [](auto x, auto y) { return expression; })
+#define TEST(ulps, expression)                                                                     \
+  tester.test(#expression, ulps, [](auto x, auto y) { return expression; })
 
 template <class T>
 void testAll(Tally& tally) {

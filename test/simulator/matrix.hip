@@ -2,7 +2,8 @@
 // (CDNA4 ISA, section 7.1.4). Inputs are small integers, so each sum is exact in any order.
 //
 // RUN: %hipcc -std=c++20 -O1 %s -o %t && %on_simulator %t | FileCheck %s
-// RUN: hipcc --offload-arch=gfx942 -DGFX942 -std=c++20 -O1 %s -o %t && %on_simulator %t | FileCheck %s
+// RUN: hipcc --offload-arch=gfx942 -DGFX942 -std=c++20 -O1 %s -o %t
+// RUN: %on_simulator %t | FileCheck %s
 // CHECK: {{^[1-9][0-9]+}} compared, 0 wrong
 #include "Inputs/support.h"
 
@@ -21,7 +22,8 @@ struct Format {
     if (mantissaBits == 0 || value == 0)
       return value & ((u64{1} << (bits - 1) << 1) - 1);
     const int exponent = std::ilogb(value);
-    const u64 fraction = (u64(std::abs(value)) << mantissaBits >> exponent) - (u64{1} << mantissaBits);
+    const u64 fraction =
+        (u64(std::abs(value)) << mantissaBits >> exponent) - (u64{1} << mantissaBits);
     return u64{value < 0} << (bits - 1) | u64(exponent + bias) << mantissaBits | fraction;
   }
 };
@@ -31,7 +33,8 @@ constexpr Format fp8{8, 3, 8}, bf8{8, 2, 16};
 #else
 constexpr Format fp8{8, 3, 7}, bf8{8, 2, 15}, fp6{6, 3, 1}, bf6{6, 2, 3}, fp4{4, 1, 1};
 #endif
-constexpr Format float64{64, 52, 1023}, float32{32, 23, 127}, float16{16, 10, 15}, bfloat16{16, 7, 127};
+constexpr Format float64{64, 52, 1023}, float32{32, 23, 127}, float16{16, 10, 15},
+    bfloat16{16, 7, 127};
 constexpr Format int32{32, 0, 0}, int8{8, 0, 0};
 
 /// One lane's registers, which become whichever type a builtin wants.
@@ -46,7 +49,8 @@ struct Registers {
   }
   void setItem(int item, Format format, int value) {
     for (int bit = 0; bit < format.bits; ++bit)
-      dwords[(item * format.bits + bit) / 32] |= u32(format.encode(value) >> bit & 1) << (item * format.bits + bit) % 32;
+      dwords[(item * format.bits + bit) / 32] |= u32(format.encode(value) >> bit & 1)
+                                                 << (item * format.bits + bit) % 32;
   }
 };
 
@@ -95,15 +99,21 @@ public:
     for (int block = 0; block < shape.blocks; ++block)
       for (int i = 0; i < n; ++i)
         for (int j = 0; j < n; ++j) {
-          const int item = i % height + height * (i / (height * rowsPerItem) + groups * (block / blocksPerItem));
-          const int lane = n == 4 && height == 1 ? j + 4 * block + 16 * i
-                                                 : j + n * (i / height % rowsPerItem + rowsPerItem * (block % blocksPerItem));
+          const int item =
+              i % height + height * (i / (height * rowsPerItem) + groups * (block / blocksPerItem));
+          const int lane =
+              n == 4 && height == 1
+                  ? j + 4 * block + 16 * i
+                  : j + n * (i / height % rowsPerItem + rowsPerItem * (block % blocksPerItem));
           int sum = random() % 100;
           lanes[lane].c.setItem(item, shape.c, sum);
           const int aBlock = shape.broadcastBlock < 0 ? block : shape.broadcastBlock;
           for (int k = 0; k < shape.depth; ++k) {
-            const int scale = !shape.isScaled ? 0 : (lanes[i + k / 32 * n].forA >> 8) + (lanes[j + k / 32 * n].forB >> 16) - 254;
-            sum += a[(aBlock * n + i) * shape.depth + k] * b[(block * n + j) * shape.depth + k] << scale;
+            const int scale = !shape.isScaled ? 0
+                                              : (lanes[i + k / 32 * n].forA >> 8) +
+                                                    (lanes[j + k / 32 * n].forB >> 16) - 254;
+            sum += a[(aBlock * n + i) * shape.depth + k] * b[(block * n + j) * shape.depth + k]
+                   << scale;
           }
           expected[lane].setItem(item, shape.c, sum);
         }
@@ -111,12 +121,14 @@ public:
     multiply<<<1, 64>>>(lanes.data(), instruction);
     finishKernels();
     for (int lane = 0; lane < 64; ++lane)
-      tally.expect(std::memcmp(&lanes[lane].d, &expected[lane], sizeof(Registers)) == 0, "%s, lane %d", name, lane);
+      tally.expect(std::memcmp(&lanes[lane].d, &expected[lane], sizeof(Registers)) == 0,
+                   "%s, lane %d", name, lane);
   }
 
 private:
   /// Returns the values, by block, then row of A or column of B, then k.
-  std::vector<int> fill(Shape shape, Format format, Registers Lane::* operand, bool isSparse, int rotation) {
+  std::vector<int> fill(Shape shape, Format format, Registers Lane::* operand, bool isSparse,
+                        int rotation) {
     const int lines = shape.size * shape.blocks;
     const int perLane = shape.depth * lines / 64;
     const int halves = !isSparse && perLane * format.bits == 256 ? 2 : 1;
@@ -133,7 +145,8 @@ private:
           item /= 2;
           lane.forA |= k % 4 << 2 * item;
         }
-        (lane.*operand).setItem(item, format, values[line * shape.depth + k] = int(random() % 9) - 4);
+        (lane.*operand)
+            .setItem(item, format, values[line * shape.depth + k] = int(random() % 9) - 4);
       }
     return values;
   }
@@ -143,10 +156,20 @@ private:
   std::span<Lane> lanes = sharedArray<Lane>(64);
 };
 
-#define DENSE(name, ...) tester.test(#name, {__VA_ARGS__}, [] __device__(Lane& l) { return __builtin_amdgcn_mfma_##name(l.a, l.b, l.c, 0, 0, 0); })
-#define SPARSE(name, ...) tester.test(#name, {__VA_ARGS__, true}, [] __device__(Lane& l) { return __builtin_amdgcn_smfmac_##name(l.a, l.b, l.c, l.forA, 0, 0); })
-#define SCALED(name, aCode, bCode, ...) tester.test(#name " " #aCode " " #bCode, {__VA_ARGS__, float32, false, true}, [] __device__(Lane& l) { \
-    return __builtin_amdgcn_mfma_scale_##name(l.a, l.b, l.c, aCode, bCode, 1, l.forA, 2, l.forB); })
+#define DENSE(name, ...)                                                                           \
+  tester.test(#name, {__VA_ARGS__}, [] __device__(Lane& l) {                                       \
+    return __builtin_amdgcn_mfma_##name(l.a, l.b, l.c, 0, 0, 0);                                   \
+  })
+#define SPARSE(name, ...)                                                                          \
+  tester.test(#name, {__VA_ARGS__, true}, [] __device__(Lane& l) {                                 \
+    return __builtin_amdgcn_smfmac_##name(l.a, l.b, l.c, l.forA, 0, 0);                            \
+  })
+#define SCALED(name, aCode, bCode, ...)                                                            \
+  tester.test(#name " " #aCode " " #bCode, {__VA_ARGS__, float32, false, true},                    \
+              [] __device__(Lane& l) {                                                             \
+                return __builtin_amdgcn_mfma_scale_##name(l.a, l.b, l.c, aCode, bCode, 1, l.forA,  \
+                                                          2, l.forB);                              \
+              })
 
 int main() {
   Tester tester;
@@ -180,7 +203,11 @@ int main() {
   SCALED(f32_16x16x128_f8f6f4, 4, 0, 16, 128, 1, fp4, fp8);
   SCALED(f32_32x32x64_f8f6f4, 2, 3, 32, 64, 1, fp6, bf6);
   SCALED(f32_32x32x64_f8f6f4, 1, 4, 32, 64, 1, bf8, fp4);
-  tester.test("broadcasts", {.size = 16, .depth = 1, .blocks = 4, .a = float32, .broadcastBlock = 3, .rotation = 16},
-              [] __device__(Lane& l) { return __builtin_amdgcn_mfma_f32_16x16x1f32(l.a, l.b, l.c, 2, 3, 3); });
+  tester.test(
+      "broadcasts",
+      {.size = 16, .depth = 1, .blocks = 4, .a = float32, .broadcastBlock = 3, .rotation = 16},
+      [] __device__(Lane & l) {
+        return __builtin_amdgcn_mfma_f32_16x16x1f32(l.a, l.b, l.c, 2, 3, 3);
+      });
 #endif
 }
