@@ -76,7 +76,9 @@ u32 bytesInRange(const Wave& wave, const MicroOp& op) {
 void addressBuffer(Wave& wave, const MicroOp& op) {
   const auto& access = op.kept<BufferAccess>();
   const BufferResource resource(wave, op.scalars[0].id);
-  if (resource.isSwizzled()) [[unlikely]]
+  // Without an index there is nothing to interleave: HipKittens' GEMM sets the bit, and depends on
+  // that.
+  if (resource.isSwizzled() && !access.isToBytes(resource)) [[unlikely]]
     throw WaveFault{Fault::Kind::UnknownInstruction, op.address,
                     "unimplemented swizzling in a buffer resource"};
   wave.set(scalar::bufferBase, resource.base() + wave.get<u32>(op.scalars[1]));
