@@ -14,6 +14,8 @@ inline constexpr const char* lateLoads = "LDSRACE_SIM_LATE_LOADS";
 inline constexpr const char* devices = "LDSRACE_SIM_DEVICES";
 /// If 1, the waves of a workgroup take turns after every instruction.
 inline constexpr const char* lockstep = "LDSRACE_SIM_LOCKSTEP";
+/// How many bytes past the end of each allocation a kernel may touch. The default is 0.
+inline constexpr const char* padding = "LDSRACE_SIM_PADDING";
 /// A file to which every process appends events, one JSON object per line:
 ///   {"event": "kernel", "name": MANGLED}    before the first launch of each kernel
 ///   {"event": "fault", "message": TEXT}     the run was stopped, or a HIP call is not implemented

@@ -86,7 +86,8 @@ Allocation::~Allocation() {
 
 std::shared_ptr<Allocation> makeAllocation(size_t bytes, MemoryKind kind, int device,
                                            unsigned flags) {
-  void* pointer = bytes <= largestAllocation ? addressSpace().allocate(bytes) : nullptr;
+  void* pointer =
+      bytes <= largestAllocation ? addressSpace().allocate(bytes + allocationPadding()) : nullptr;
   require(pointer != nullptr, hipErrorOutOfMemory);
   return std::make_shared<Allocation>(
       Region{static_cast<char*>(pointer), bytes, kind, device, flags});
@@ -102,9 +103,12 @@ std::optional<Region> findRegion(const void* address) {
   if (!range)
     return std::nullopt;
   auto* begin = reinterpret_cast<char*>(range->begin);
-  if (auto found = allocations.find(begin); found != allocations.end())
-    return static_cast<const Region&>(*found->second);
-  return Region{begin, range->size, MemoryKind::Device, thisThread.device};
+  auto found = allocations.find(begin);
+  if (found == allocations.end())
+    return Region{begin, range->size, MemoryKind::Device, thisThread.device};
+  const Region& region = *found->second;
+  bool isInPadding = static_cast<const char*>(address) >= begin + region.size;
+  return isInPadding ? std::nullopt : std::optional(region);
 }
 
 size_t totalDeviceMemory() {

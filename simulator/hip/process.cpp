@@ -31,6 +31,7 @@ namespace {
 
 constexpr int noVerdictStatus = 3;
 constexpr int maxDevices = 8;
+constexpr size_t maxPadding = 1 << 30;
 constexpr auto mainThreadPause = 2s;
 constexpr auto otherThreadPause = 200ms;
 constexpr auto exitHandlerLimit = 20s;
@@ -155,6 +156,11 @@ int deviceCount() {
   static const int count =
       static_cast<int>(readSetting(sim::environment::devices, 1, 1, maxDevices));
   return count;
+}
+
+size_t allocationPadding() {
+  static const size_t bytes = readSetting(sim::environment::padding, 0, 0, maxPadding);
+  return bytes;
 }
 
 void logKernel(const std::string& name) {

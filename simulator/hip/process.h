@@ -17,6 +17,7 @@ sim::AddressSpace& addressSpace();
 
 const sim::Options& simulatorOptions();
 int deviceCount();
+size_t allocationPadding();
 
 // The following are called with or without the lock.
 

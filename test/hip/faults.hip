@@ -7,6 +7,8 @@
 // RUN: %on_simulator exits 3 %t sleeping 2>&1 | FileCheck %s
 // RUN: %on_simulator exits 3 %t exiting 2>&1 | FileCheck %s
 // RUN: %on_simulator exits 3 %t locked 2>&1 | FileCheck %s
+// RUN: %on_simulator exits 3 %t overrun 2>&1 | FileCheck %s
+// RUN: %on_simulator LDSRACE_SIM_PADDING=4 %t overrun
 // RUN: %on_simulator exits 3 %t assert 2>&1 | FileCheck %s --check-prefix ASSERT
 // RUN: %on_simulator LDSRACE_SIM_LOG=%t.log %t unimplemented 2>&1 \
 // RUN:   | FileCheck %s --check-prefix MISSING
@@ -52,7 +54,7 @@ int main(int, char** arguments) {
   if (mode == "assert")
     check<<<1, 1>>>(1);
   else
-    stray<<<1, 1>>>(nullptr);
+    stray<<<1, 1>>>(mode == "overrun" ? managed<int>(64) + 64 : nullptr);
   if (mode == "sleeping")
     pause();
   if (mode != "exiting" && hipDeviceSynchronize() != hipSuccess)
