@@ -97,7 +97,8 @@ inline void startWave(Wave& wave, const Slot& slot, const target::Position& here
   wave.releaseFenceInterval = 0;
   wave.nextLoad = start;
   wave.atBarrier[0] = wave.now = {.issued = start};
-  forEachClockPart(wave, [&](uint32_t i) {
+  // For all waves, because the slot may hold accesses of a larger workgroup.
+  shareAmongLanes(maxWaves * Clock::PartCount, [&](uint32_t i) {
     wave.known.times[i] = wave.settled.times[i] = start;
     wave.acquirable.times[i] = 0;
   });
