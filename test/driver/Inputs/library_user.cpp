@@ -1,0 +1,3 @@
+void launchInLibrary(bool isRacy);
+
+int main(int argc, char** /*argv*/) { launchInLibrary(argc > 1); }

@@ -1,0 +1,5 @@
+#include "units.h"
+
+__device__ void put(u32* words, u32 value) { words[threadIdx.x] = value; }
+__device__ void meet() { __syncthreads(); }
+void launchInLibrary(bool isRacy) { run(isRacy ? common<true> : common<false>); }
