@@ -5,6 +5,7 @@
 #include "driver/installation.h"
 #include "driver/process.h"
 #include "driver/scratch_folder.h"
+#include "driver/waitcheck_command.h"
 
 #include <CLI/CLI.hpp>
 
@@ -19,17 +20,15 @@ struct CheckOptions {
   RunOptions run;
 };
 
-/// hipcc hands its arguments to a shell, and quotes only some of them.
 bool build(const CheckOptions& options, const TrailingArguments& userFlags,
-           const std::vector<std::string>& ownFlags, const std::string& program) {
-  Command command = {{hipccPath(), "-gline-tables-only"}};
+           const std::string& ownFlag, const std::string& program) {
+  Command command = {{hipccPath(), "-gline-tables-only", ownFlag}};
   auto append = [&](const std::vector<std::string>& more) {
     command.words.insert(command.words.end(), more.begin(), more.end());
   };
   if (std::ranges::none_of(userFlags,
                            [](auto& flag) { return flag.starts_with("--offload-arch"); }))
     append({"--offload-arch=gfx950"});
-  append(ownFlags);
   append(options.sources);
   append(userFlags);
   append({"-o", program});
@@ -41,12 +40,20 @@ bool build(const CheckOptions& options, const TrailingArguments& userFlags,
 
 ExitStatus check(const CheckOptions& options, const TrailingArguments& flags) {
   ScratchFolder scratch;
-  std::string program = scratch.path() / "program";
-  if (!build(options, flags, {"-fpass-plugin=" + pluginPath().string()}, program))
+  std::string instrumented = scratch.path() / "instrumented";
+  std::string plain = scratch.path() / "program";
+  // The waits that count are those of the code without instrumentation. Its warnings would be
+  // repeats.
+  if (!build(options, flags, "-fpass-plugin=" + pluginPath().string(), instrumented) ||
+      !build(options, flags, "-w", plain))
     return ExitStatus::BadUsage;
+
+  report::Check waits = checkWaits({plain});
   report::Report report;
-  return runChecked({program}, options.run, report) ? conclude(report, options.run.reportPath)
-                                                    : ExitStatus::BadUsage;
+  if (!runChecked({instrumented}, options.run, report))
+    return ExitStatus::BadUsage;
+  report.checks.push_back(std::move(waits));
+  return conclude(report, options.run.reportPath);
 }
 
 } // namespace

@@ -231,18 +231,18 @@ private:
   }
 
   void collect(std::vector<std::vector<PlannedStep>> steps) {
-    bool hasMetWait = false; // Since the checkpoint.
+    bool hasMoved = false; // Since the checkpoint.
     for (auto [mark, use, own] : zip(marks, uses, steps)) {
       if (mark.role != Role::Observer)
-        hasMetWait = false;
+        hasMoved = false;
       if (use.assemblyOrdinal) {
         result.inAssembly[{use.before, *use.assemblyOrdinal}] = own;
-        hasMetWait = true;
+        hasMoved = true;
       } else if (use.before != nullptr) {
-        // An access that no wait precedes sees what its checkpoint saw.
-        hasMetWait |= mark.role == Role::Observer && (own.empty() || any_of(own, meetsWait));
-        if (mark.role != Role::Observer || use.load != nullptr || hasMetWait ||
-            !use.followsCheckpoint)
+        // An access that no wait and no load to LDS precedes sees what its checkpoint saw.
+        hasMoved |= mark.role == Role::Observer &&
+                    (use.load != nullptr || own.empty() || any_of(own, meetsWait));
+        if (mark.role != Role::Observer || hasMoved || !use.followsCheckpoint)
           result.points.push_back({use.before, own, mark.checkpoint, use.load});
       }
     }

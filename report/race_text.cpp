@@ -127,6 +127,9 @@ std::string RaceText::access(const Access& access) {
     text +=
         "    The optimiser merged it with " + printable(locationOf({frame})) + "\n" + quote(frame);
   std::string barrier = access.lastBarrier.empty() ? "none yet" : locationOf(access.lastBarrier);
+  // A barrier is often in a wrapper, whose own line says little.
+  if (!access.lastBarrier.empty() && access.lastBarrier.back() != userFrame(access.lastBarrier))
+    barrier += ", inlined at " + locationOf({access.lastBarrier.back()});
   return text + "    Last barrier: " + printable(barrier) + "\n";
 }
 

@@ -15,7 +15,10 @@ struct StoredValue {
 
   template <typename T>
   [[nodiscard]] T at(uint32_t offset) const {
-    return T(words[offset / 4] >> offset % 4 * 8);
+    // An index would go through M0, which the program's inline assembly may be using.
+    uint64_t half = offset < 8 ? __builtin_bit_cast(uint64_t, words.xy)
+                               : __builtin_bit_cast(uint64_t, words.zw);
+    return T(half >> offset % 8 * 8);
   }
 };
 

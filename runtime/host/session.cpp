@@ -158,9 +158,12 @@ void Session::conclude(int status) {
   uint32_t ours = run.verdict() == report::Verdict::Fail ? options.exitCode
                   : status == 0 && !run.gaps.empty()     ? options.incompleteExitCode
                                                          : 0;
-  // glibc lets a handler call exit: the remaining handlers run, and the new status stands.
-  if (ours != 0)
-    std::exit(static_cast<int>(ours));
+  if (ours == 0)
+    return;
+  // glibc lets a handler call exit: the remaining handlers run, and the new status stands. But
+  // after a device fault HIP's teardown may end the process in its own way.
+  std::fflush(nullptr);
+  (journal->counters().mayBeRunning != 0 ? std::_Exit : std::exit)(static_cast<int>(ours));
 }
 
 } // namespace ldsrace::runtime

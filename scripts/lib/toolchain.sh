@@ -17,5 +17,6 @@ use_debian_toolchain() {
   hip_root=$build/hip/usr
   [[ -d $build/hip ]] || unpack_from_suite forky "$build/hip" \
     hipcc libamdhip64-dev rocm-device-libs-21 librocprim-dev libc6 libstdc++6 libgcc-s1
-  cmp -s "$root/scripts/lib/hipcc" "$build/bin/hipcc" || cp "$root/scripts/lib/hipcc" "$build/bin"
+  install -C "$root/scripts/lib/hipcc" "$build/bin"
+  install -C -m 644 "$root/scripts/lib/hip_compatibility.h" "$hip_root/include"
 }
