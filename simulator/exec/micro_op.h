@@ -10,18 +10,33 @@ namespace ldsrace::sim {
 struct Wave;
 struct MicroOp;
 
-/// Names a row of a wave: a VGPR, an AGPR or a temporary.
+/// Values that every wave keeps in rows of their own, which saves broadcasting them: the inline
+/// constants of 32-bit operands. Zero comes twice, to serve as a 64-bit operand too.
+inline constexpr auto rowConstants = [] {
+  constexpr std::array floats{0.5F, -0.5F, 1.0F, -1.0F, 2.0F, -2.0F, 4.0F, -4.0F};
+  std::array<u32, 2 + 64 + 16 + floats.size()> values{};
+  auto* next = values.begin() + 2;
+  for (i32 value = -16; value <= 64; ++value)
+    if (value != 0)
+      *next++ = value;
+  for (const f32 value : floats)
+    *next++ = std::bit_cast<u32>(value);
+  return values;
+}();
+
+/// Names a row of a wave: a constant, a temporary, a VGPR or an AGPR.
 class RowId {
 public:
   static constexpr unsigned temporaryCount = 48;
   /// The widest operand may start at the last register.
-  static constexpr unsigned count = 1 + temporaryCount + 2 * 256 + 32;
+  static constexpr unsigned count = rowConstants.size() + temporaryCount + 2 * 256 + 32;
   /// The largest factor that an x86 address can apply for free.
   static constexpr unsigned unit = 8;
 
   /// The row that always holds zero.
   constexpr RowId() = default;
-  static constexpr RowId temporary(unsigned index) { return RowId() + 1 + index; }
+  static constexpr RowId constant(unsigned index) { return RowId() + index; }
+  static constexpr RowId temporary(unsigned index) { return constant(rowConstants.size() + index); }
   static constexpr RowId vgpr(unsigned index) { return temporary(temporaryCount + index); }
   static constexpr RowId agpr(unsigned index) { return vgpr(256 + index); }
 

@@ -43,7 +43,8 @@ void Workgroup::start(const DispatchSetup& dispatch, u64 number) {
     Wave& wave = *waves.emplace_back(std::make_unique_for_overwrite<Wave>());
     wave.index = waves.size() - 1;
     wave.group = &context;
-    wave.row(RowId()) = {};
+    for (const auto [index, value] : llvm::enumerate(rowConstants))
+      wave.row(RowId::constant(index)).lanes.fill(value);
   }
   histories.clear();
   ready.clear();

@@ -64,16 +64,14 @@ void writeLds(Wave& wave, const MicroOp& op) {
 
 void updateLds(Wave& wave, const MicroOp& op) {
   const auto& atomic = op.kept<AtomicOperation>();
-  const Row& addresses = wave.row(op.sources[0]);
-  const Row* first = wave.rows(op.sources[1]);
-  const Row* second = wave.rows(op.sources[2]);
-  for (const unsigned lane : LanesOf(wave.exec())) {
-    u8* variable = findInLds(wave, addresses[lane] + op.scalars[0].constant, atomic.bytes);
-    const u64 old = variable ? atomic.apply(variable, atomic.readOperand(first, lane),
-                                            atomic.readOperand(second, lane))
-                             : 0;
-    atomic.writeResult(wave.rows(op.result), lane, old);
-  }
+  Row addresses;
+  const LaneMask inRange =
+      computeAddresses(wave, op, op.scalars[0].constant, atomic.bytes, addresses);
+  atomic.apply(wave.lds, addresses, wave.exec() & inRange,
+               {wave.rows(op.sources[1]), wave.rows(op.sources[2]), wave.rows(op.result)});
+  if (const LaneMask outside = wave.exec() & ~inRange)
+    for (unsigned row = 0; row < atomic.rows(); ++row)
+      fillLanes(wave.row(op.result + row), outside, 0);
 }
 
 /// `ds_append` and `ds_consume` change one counter by the number of active lanes.
@@ -133,7 +131,7 @@ void emitWrite(Translator& translator, unsigned bytes, RowId address, u32 offset
 
 void emitUpdate(Translator& translator, const AtomicOperation& atomic, u32 offset, MicroOp op) {
   op.immediate = reinterpret_cast<u64>(&atomic);
-  emitAccess(translator, plain<updateLds>, {AccessKind::Atomic, atomic.bytes}, offset, op);
+  emitAccess(translator, vectorised<updateLds>, {AccessKind::Atomic, atomic.bytes}, offset, op);
 }
 
 /// Runs `produce` on the rows in which the instruction's result lands, and delivers them.

@@ -31,6 +31,13 @@ struct Pair {
   T high;
 };
 
+/// A 64-bit integer as its two registers. Vector code that keeps them apart saves interleaving
+/// them.
+struct Split {
+  u32 low;
+  u32 high;
+};
+
 /// A result, with a bit for SCC or for the lane's place in VCC or another mask.
 template <class T>
 struct Flagged {
@@ -110,6 +117,11 @@ struct Element<Pair<T>> {
   LDSRACE_INLINE static u32 store(Pair<T> pair, Mode mode) {
     return Element<T>::store(pair.low, mode) | Element<T>::store(pair.high, mode) << 16;
   }
+};
+
+template <>
+struct Element<Split> {
+  static constexpr OperandType type = qwordType;
 };
 
 /// What a lambda's result consists of: a value, a flag (`bool`) or both.

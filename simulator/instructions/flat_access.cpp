@@ -5,6 +5,8 @@
 // and the lanes, and `immediate` an `Access`.
 #include "simulator/instructions/flat_access.h"
 
+#include "simulator/instructions/page_lock.h"
+
 #include <fmt/format.h>
 
 namespace ldsrace::sim {
@@ -41,6 +43,12 @@ const char* nameOf(AccessKind kind) {
                           const std::string& where) {
   throw WaveFault{Fault::Kind::BadAddress, op.address,
                   fmt::format("bad address: {} of {} bytes at {}", nameOf(kind), bytes, where)};
+}
+
+[[noreturn]] void faultAtAtomic(const MicroOp& op, const Span& span, u32 offset) {
+  faultAt(op, AccessKind::Atomic, op.kept<Access>().bytes,
+          fmt::format("{:#x}, which is {}", span.start + offset,
+                      span.memory ? "misaligned" : "scratch memory"));
 }
 
 /// For one address that the rules for whole spans do not cover.
@@ -175,22 +183,62 @@ void transferFlat(Wave& wave, const MicroOp& op) {
   });
 }
 
+/// Calls `visit` with the lanes in each page in turn, holding the page's lock.
+template <class Visit>
+LDSRACE_INLINE void forEachLockedPage(const Span& span, const Row& offsets, LaneMask lanes,
+                                      Visit visit) {
+  if (span.space != Span::Space::Global) {
+    visit(lanes);
+    return;
+  }
+  const auto start = static_cast<u32>(span.start);
+  while (lanes != 0) {
+    const u32 offset = offsets[firstLane(lanes)];
+    const LaneMask inPage = lanes & lanesWhere([&](unsigned chunk) {
+                              return ((offsets.chunk(chunk) + start) ^ (offset + start)) <
+                                     static_cast<u32>(PageLock::pageBytes);
+                            });
+    const PageLock lock(span.memory + offset);
+    visit(inPage);
+    lanes &= ~inPage;
+  }
+}
+
+/// A store that may be an atomic one, and so must not fall inside another thread's update.
+void storeCoherently(Wave& wave, const MicroOp& op) {
+  const unsigned bytes = op.kept<Access>().bytes;
+  Row* rows = wave.rows(op.sources[2]);
+  forEachSpan(wave, op, bytes, [&](const Span& span, const Row& offsets, LaneMask lanes) {
+    if (span.space == Span::Space::Scratch)
+      accessScratchByLane<false>(wave, op, offsets, lanes, rows, bytes);
+    else
+      forEachLockedPage(span, offsets, lanes, [&](LaneMask inPage) {
+        withAccessSize(bytes, [&]<unsigned n> {
+          for (const unsigned lane : LanesOf(inPage))
+            storeLane(span.memory + offsets[lane], n, rows, lane);
+        });
+      });
+  });
+  // On the host, a later load could overtake the store.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
 void updateFlat(Wave& wave, const MicroOp& op) {
-  const AtomicOperation& atomic = *op.kept<Access>().atomic;
-  const Row* last = wave.rows(op.sources[2]);
-  const Row* first = last + (atomic.operandCount - 1) * atomic.rows();
+  const auto& access = op.kept<Access>();
+  const AtomicOperation& atomic = *access.atomic;
+  const AtomicOperands operands = atomic.operandsIn(wave.rows(op.sources[2]), wave.rows(op.result));
   forEachSpan(wave, op, atomic.bytes, [&](const Span& span, const Row& offsets, LaneMask lanes) {
-    for (const unsigned lane : LanesOf(lanes)) {
-      const u64 address = span.start + offsets[lane];
-      if (span.space == Span::Space::Scratch || (address & (atomic.bytes - 1)) != 0) [[unlikely]]
-        faultAt(op, AccessKind::Atomic, atomic.bytes,
-                fmt::format("{:#x}, which is {}", address,
-                            span.memory ? "misaligned" : "scratch memory"));
-      const u64 old =
-          atomic.applyAtomically(span.memory + offsets[lane], atomic.readOperand(first, lane),
-                                 atomic.readOperand(last, lane));
-      atomic.writeResult(wave.rows(op.result), lane, old);
-    }
+    const LaneMask misaligned = lanesWhere([&](unsigned chunk) {
+      return ((offsets.chunk(chunk) + static_cast<u32>(span.start)) & (atomic.bytes - 1U)) != 0;
+    });
+    if (const LaneMask bad = span.memory ? lanes & misaligned : lanes) [[unlikely]]
+      faultAtAtomic(op, span, offsets[firstLane(bad)]);
+    forEachLockedPage(span, offsets, lanes, [&](LaneMask inPage) {
+      if (access.scope & FlatAddresses::sc1)
+        atomic.applyForHost(span.memory, offsets, inPage, operands);
+      else
+        atomic.apply(span.memory, offsets, inPage, operands);
+    });
   });
 }
 
@@ -264,8 +312,12 @@ void emitLoad(Translator& translator, const FlatAddresses& addresses, unsigned b
 }
 
 void emitStore(Translator& translator, const FlatAddresses& addresses, unsigned bytes, RowId data) {
-  emitAccess(translator, transferHandler<false>(addresses.reach, bytes), addresses,
-             AccessKind::Write, bytes, {}, data);
+  const bool mayBeAtomic = (addresses.scope & FlatAddresses::sc1) != 0 && bytes <= 8 &&
+                           addresses.reach != Reach::Scratch;
+  emitAccess(translator,
+             mayBeAtomic ? vectorised<storeCoherently>
+                         : transferHandler<false>(addresses.reach, bytes),
+             addresses, AccessKind::Write, bytes, {}, data);
 }
 
 void emitAtomic(Translator& translator, const FlatAddresses& addresses,

@@ -11,6 +11,9 @@ namespace ldsrace::sim {
 struct FlatAddresses {
   enum class Reach : u8 { Global, Scratch, Anywhere };
 
+  static constexpr u8 sc0 = 1;
+  static constexpr u8 sc1 = 2;
+
   Reach reach = Reach::Global;
   RowId low;
   RowId high;

@@ -56,20 +56,20 @@ LDSRACE_INLINE bool isSignalling(T value) {
   return std::isnan(value) && (bitsOf(value) & FloatLayout<T>::quietBit) == 0;
 }
 
-/// Rounds to odd, after which rounding to half precision gives what one rounding would have.
-LDSRACE_INLINE F16 toHalf(f64 value) {
-  const auto nearest = static_cast<f32>(value);
-  const bool exact = nearest == value || std::isnan(value);
-  const u32 truncated = bitsOf(nearest) - (std::abs(f64{nearest}) > std::abs(value));
-  return exact ? nearest : std::bit_cast<f32>(truncated | 1);
+/// The product of two halves is exact in a float. The sum is rounded to odd, after which rounding
+/// to half precision gives what one rounding would have.
+LDSRACE_INLINE F16 fusedMultiplyAdd(F16 a, F16 b, F16 c) {
+  const f32 product = a * b;
+  const f32 sum = product + c;
+  const f32 fromC = sum - product;
+  const f32 error = (product - (sum - fromC)) + (c - fromC);
+  const u32 truncated = bitsOf(sum) - ((bitsOf(error) ^ bitsOf(sum)) >> 31);
+  return std::abs(error) > 0 ? std::bit_cast<f32>(truncated | 1) : sum;
 }
 
-template <class T>
+template <std::floating_point T>
 LDSRACE_INLINE T fusedMultiplyAdd(T a, T b, T c) {
-  if constexpr (std::is_same_v<T, F16>)
-    return toHalf(f64{a.value} * b.value + c.value);
-  else
-    return std::fma(a, b, c);
+  return std::fma(a, b, c);
 }
 
 /// The smaller or larger of two numbers, with -0 below +0.

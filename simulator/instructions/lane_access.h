@@ -90,6 +90,17 @@ LDSRACE_INLINE void gather(const std::array<const u8*, baseCount>& bases, const 
       [[clang::always_inline]] load(bases[index], rows + index * rowCount);
     }
   };
+  if (lanes != allLanes && lanes != 0) {
+    const u32 first = offsets[firstLane(lanes)];
+    if ((lanes & lanesWhere([&](unsigned chunk) { return offsets.chunk(chunk) != first; })) == 0) {
+      [[clang::always_inline]] forEachBase([&](const u8* base, Row* to) {
+        const auto value = detail::loadOne<bytes>(base + first);
+        for (unsigned row = 0; row < rowCount; ++row)
+          fillLanes(to[row], lanes, value[row]);
+      });
+      return;
+    }
+  }
 #pragma nounroll
   for (unsigned chunk = 0; chunk < chunkCount; ++chunk) {
     const u32* chunkOffsets = &offsets[chunk * chunkLanes];

@@ -25,12 +25,24 @@ struct LaneOperands {
       return {immediate};
     else if constexpr (std::is_same_v<T, Mode>)
       return mode;
+    else if constexpr (std::is_same_v<T, Split>)
+      return {sources[index][0][lane], sources[index][1][lane]};
     else if constexpr (Element<T>::type.bits == 64)
       return Element<T>::load(sources[index][0][lane] | u64{sources[index][1][lane]} << 32);
     else
       return Element<T>::load(sources[index][0][lane]);
   }
 };
+
+template <class T>
+LDSRACE_INLINE Split toRegisters(T value, Mode mode) {
+  if constexpr (std::is_same_v<T, Split>) {
+    return value;
+  } else {
+    const u64 bits = Element<T>::store(value, mode);
+    return {static_cast<u32>(bits), static_cast<u32>(bits >> 32)};
+  }
+}
 
 /// Reads a flag from the mask in `op.scalars[0]`, and writes one to `op.scalarResult`.
 template <class Function>
@@ -57,11 +69,11 @@ void applyToLanes(Wave& wave, const MicroOp& op) {
   }
   forAllLanes([&](size_t lane) {
     const auto [value, flag] = Traits::call(LaneOperands{sources, flagsIn, immediate, mode, lane});
-    const auto bits = Element<typename Traits::Value>::store(value, mode);
+    const Split bits = toRegisters(value, mode);
     if constexpr (signature.hasResult)
-      low[lane] = bits;
+      low[lane] = bits.low;
     if constexpr (isWide)
-      high[lane] = bits >> 32;
+      high[lane] = bits.high;
     if constexpr (signature.writesFlag)
       flagsOut[lane] = flag ? ~0U : 0;
   });

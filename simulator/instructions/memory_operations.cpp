@@ -52,40 +52,54 @@ RowId fetchStoreData(Translator& translator, RowId data, const Transfer& transfe
   return transfer.half == Half::High ? extractField(translator, data, {16, 16}) : data;
 }
 
-u64 AtomicOperation::apply(u8* address, u64 first, u64 second) const {
-  auto update = [&]<class T>(T old) {
-    const auto updated = static_cast<T>(combine(old, first, second));
-    std::memcpy(address, &updated, sizeof(T));
-    return u64{old};
-  };
-  return bytes == 4 ? update(loadUnaligned<u32>(address)) : update(loadUnaligned<u64>(address));
-}
-
-u64 AtomicOperation::applyAtomically(u8* address, u64 first, u64 second) const {
-  auto update = [&]<class T>(T* variable) {
+void AtomicOperation::applyForHost(u8* base, const Row& offsets, LaneMask lanes,
+                                   AtomicOperands operands) const {
+  static constexpr Row zeros{};
+  std::array<Row, 2> unused;
+  auto update = [&]<class T>(T* variable, unsigned lane) {
     const std::atomic_ref<T> shared(*variable);
     T old = shared.load();
-    // One that changes nothing, such as a failed compare-and-swap, need not take the cache line.
-    for (T updated; (updated = combine(old, first, second)) != old;)
-      if (shared.compare_exchange_weak(old, updated))
-        break;
-    return u64{old};
+    T updated;
+    do {
+      updated = old;
+      apply(reinterpret_cast<u8*>(&updated), zeros, LaneMask{1} << lane,
+            {operands.first, operands.second, unused.data()});
+    } while (!shared.compare_exchange_weak(old, updated));
+    loadLane(reinterpret_cast<const u8*>(&old), sizeof(T), operands.old, lane);
   };
-  return bytes == 4 ? update(reinterpret_cast<u32*>(address))
-                    : update(reinterpret_cast<u64*>(address));
+  for (const unsigned lane : LanesOf(lanes))
+    if (bytes == 4)
+      update(reinterpret_cast<u32*>(base + offsets[lane]), lane);
+    else
+      update(reinterpret_cast<u64*>(base + offsets[lane]), lane);
+}
+
+template <class T, class Function>
+static void applyInTurn(u8* base, const Row& offsets, LaneMask lanes, AtomicOperands operands) {
+  using Bits = Element<T>::Bits;
+  for (const unsigned lane : LanesOf(lanes)) {
+    auto read = [lane](const Row* rows) {
+      return Element<T>::load(rows[0][lane] | (sizeof(Bits) == 8 ? u64{rows[1][lane]} << 32 : 0));
+    };
+    u8* variable = base + offsets[lane];
+    const auto old = loadUnaligned<Bits>(variable);
+    Bits updated;
+    if constexpr (std::is_invocable_v<Function, T, T>)
+      updated = Element<T>::store(Function{}(Element<T>::load(old), read(operands.first)), {});
+    else
+      updated = Element<T>::store(
+          Function{}(Element<T>::load(old), read(operands.first), read(operands.second)), {});
+    // A spin lock that is released by an ordinary store must not be locked again by a failed try.
+    if (updated != old)
+      std::memcpy(variable, &updated, sizeof(Bits));
+    loadLane(reinterpret_cast<const u8*>(&old), sizeof(Bits), operands.old, lane);
+  }
 }
 
 template <class T, class Function>
 static constexpr AtomicOperation atomic(const char* memoryName, const char* ldsName, Function) {
-  constexpr bool takesOne = std::is_invocable_v<Function, T, T>;
-  auto combine = [](u64 old, u64 first, u64 second) -> u64 {
-    using E = Element<T>;
-    if constexpr (takesOne)
-      return E::store(Function{}(E::load(old), E::load(first)), {});
-    else
-      return E::store(Function{}(E::load(old), E::load(first), E::load(second)), {});
-  };
-  return {memoryName, ldsName, Element<T>::type.bits == 64 ? 8 : 4, takesOne ? 1 : 2, combine};
+  return {memoryName, ldsName, sizeof(typename Element<T>::Bits),
+          std::is_invocable_v<Function, T, T> ? 1 : 2, applyInTurn<T, Function>};
 }
 
 std::span<const AtomicOperation> atomicOperations() {

@@ -31,6 +31,14 @@ void emitExtension(Translator& translator, RowId row, const Transfer& transfer);
 /// Brings the bytes to store into the low bits.
 RowId fetchStoreData(Translator& translator, RowId data, const Transfer& transfer);
 
+struct AtomicOperands {
+  /// Outside LDS the two of a compare-and-swap are in registers the other way round.
+  const Row* first;
+  const Row* second;
+  /// Gets the values from before. It may be one of the others.
+  Row* old;
+};
+
 struct AtomicOperation {
   /// What follows `global_atomic_`; null if only LDS has the operation.
   const char* memoryName;
@@ -38,22 +46,16 @@ struct AtomicOperation {
   const char* ldsName;
   u8 bytes;
   u8 operandCount;
-  /// The new value. Outside LDS the operands of a compare-and-swap are the other way round.
-  u64 (*combine)(u64 old, u64 first, u64 second);
+  /// Lane after lane, with ordinary loads and stores.
+  void (*apply)(u8* base, const Row& offsets, LaneMask lanes, AtomicOperands operands);
 
   unsigned rows() const { return bytes / 4; }
-  /// Both return the old value. The first is for memory that no other thread uses.
-  u64 apply(u8* address, u64 first, u64 second) const;
-  u64 applyAtomically(u8* address, u64 first, u64 second) const;
-
-  u64 readOperand(const Row* from, unsigned lane) const {
-    return from[0][lane] | (bytes == 8 ? u64{from[1][lane]} << 32 : 0);
+  /// For the data registers of an instruction other than a DS one.
+  AtomicOperands operandsIn(const Row* data, Row* old) const {
+    return {data + (operandCount - 1) * rows(), data, old};
   }
-  void writeResult(Row* to, unsigned lane, u64 value) const {
-    to[0][lane] = value;
-    if (bytes == 8)
-      to[1][lane] = value >> 32;
-  }
+  /// The same as `apply`, but atomic even for a host thread that takes no lock.
+  void applyForHost(u8* base, const Row& offsets, LaneMask lanes, AtomicOperands operands) const;
 };
 
 std::span<const AtomicOperation> atomicOperations();

@@ -113,7 +113,7 @@ void translatePackedMove(Translator& translator) {
         changeSigns(translator, fetchDwordOfPair(translator, source.code, source.takesHigh[0]),
                     dwordType, 0, u32{source.negates[0]} << 31);
   }
-  translator.emit(laneHandler([](u32 low, u32 high) { return low | u64{high} << 32; }),
+  translator.emit(laneHandler([](u32 low, u32 high) { return Split{low, high}; }),
                   {.result = destination, .sources = {rows[0], rows[1]}});
 }
 

@@ -6,6 +6,7 @@
 #include "simulator/instructions/flat_access.h"
 #include "simulator/instructions/groups.h"
 #include "simulator/instructions/late_loads.h"
+#include "simulator/instructions/page_lock.h"
 
 #include <chrono>
 
@@ -61,16 +62,18 @@ void updateScalars(Wave& wave, const MicroOp& op) {
   const auto& access = op.kept<ScalarAccess>();
   const AtomicOperation& atomic = *access.atomic;
   const std::span<u32> memory = locate(wave, op, AccessKind::Atomic);
-  auto operand = [&](unsigned index) {
-    const u16 id = op.scalarResult + index * access.dwords;
-    return access.dwords == 2 ? wave.get<u64>(id) : wave.get<u32>(id);
-  };
-  const u64 old = memory.size() < access.dwords
-                      ? 0
-                      : atomic.applyAtomically(reinterpret_cast<u8*>(memory.data()),
-                                               operand(atomic.operandCount - 1), operand(0));
+  // Lane 0 of these stands in for the scalar registers.
+  std::array<Row, 4> data;
+  std::array<Row, 2> old{};
+  for (unsigned dword = 0; dword < atomic.operandCount * access.dwords; ++dword)
+    data[dword][0] = wave.scalars[op.scalarResult + dword];
+  if (memory.size() == access.dwords) {
+    const PageLock lock(memory.data());
+    atomic.applyForHost(reinterpret_cast<u8*>(memory.data()), wave.row(RowId()), 1,
+                        atomic.operandsIn(data.data(), old.data()));
+  }
   if (access.returns)
-    deliverValue(wave, op, old);
+    deliverValue(wave, op, old[0][0] | u64{old[1][0]} << 32);
 }
 
 /// Both clocks follow the host's, so a loop that waits for time to pass ends.

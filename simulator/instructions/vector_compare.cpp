@@ -13,10 +13,13 @@ void addBothForms(InstructionTable& table, const std::string& name, VectorOperat
 }
 
 /// The handler flips its answer if the immediate is set.
-template <class T, class Relation>
+template <class T, class Operand = T, class Relation>
 void addRelation(InstructionTable& table, const char* name, const char* opposite, Relation) {
-  VectorOperation operation = lanewise(
-      [](T a, T b, Immediate flip) -> bool { return Relation{}(a, b) != (flip.value != 0); });
+  VectorOperation operation = lanewise([](Operand a, Operand b, Immediate flip) -> bool {
+    return Relation{}(a, b) != (flip.value != 0);
+  });
+  // A literal is extended as `T` asks.
+  operation.signature.sources.fill(Element<T>::type);
   addBothForms(table, name + suffixOf<T>(), operation);
   operation.immediate = 1;
   addBothForms(table, opposite + suffixOf<T>(), operation);
@@ -28,6 +31,21 @@ void addIntegerRelations(InstructionTable& table) {
   addRelation<T>(table, "lt", "ge", std::less<T>());
   addRelation<T>(table, "eq", "ne", std::equal_to<T>());
   addRelation<T>(table, "gt", "le", std::greater<T>());
+}
+
+/// `High` is the type of `T`'s upper half.
+template <class T, class High>
+void addWideRelations(InstructionTable& table) {
+  constexpr auto isLess = [](Split a, Split b) {
+    return a.high == b.high ? a.low < b.low : static_cast<High>(a.high) < static_cast<High>(b.high);
+  };
+  addRelation<T, Split>(table, "f", "t", [](Split, Split) { return false; });
+  addRelation<T, Split>(table, "lt", "ge", isLess);
+  addRelation<T, Split>(table, "eq", "ne", [](Split a, Split b) {
+    return ((a.low ^ b.low) | (a.high ^ b.high)) == 0;
+  });
+  addRelation<T, Split>(table, "gt", "le",
+                        [](Split a, Split b) { return decltype(isLess){}(b, a); });
 }
 
 template <class T>
@@ -70,8 +88,8 @@ void addVectorCompare(InstructionTable& table) {
   addIntegerRelations<u16>(table);
   addIntegerRelations<i32>(table);
   addIntegerRelations<u32>(table);
-  addIntegerRelations<i64>(table);
-  addIntegerRelations<u64>(table);
+  addWideRelations<i64, i32>(table);
+  addWideRelations<u64, u32>(table);
   addFloatRelations<F16>(table);
   addFloatRelations<f32>(table);
   addFloatRelations<f64>(table);

@@ -91,11 +91,14 @@ LDSRACE_INLINE f32 finishDivision(f32 a, f32 b, f32 c, bool rescale) {
   return rescale ? static_cast<f32>((f64{a} * b + c) * scale) : std::fma(a, b, c);
 }
 
-LDSRACE_INLINE f64 finishDivision(f64 a, f64 b, f64 c, bool rescale) {
-  if (!rescale) [[likely]]
-    return std::fma(a, b, c);
+/// Out of line, or the compiler runs it for every lane and drops the result.
+[[gnu::noinline]] f64 rescaleQuotient(f64 a, f64 b, f64 c) {
   const f64 scale = std::abs(c) >= 1 ? divisionScale<f64> : 1 / divisionScale<f64>;
   return static_cast<f64>((static_cast<__float128>(a) * b + c) * scale);
+}
+
+LDSRACE_INLINE f64 finishDivision(f64 a, f64 b, f64 c, bool rescale) {
+  return rescale ? rescaleQuotient(a, b, c) : std::fma(a, b, c);
 }
 
 template <class T>

@@ -72,6 +72,34 @@ LDSRACE_INLINE u32 averageBytes(u32 a, u32 b, u32 rounding) {
   return (a & b) + ((a ^ b) >> 1 & 0x7f7f7f7f) + ((a ^ b) & rounding & 0x01010101);
 }
 
+/// The bits of `high:low` that a shift by less than 32 leaves in one of the two.
+LDSRACE_INLINE u32 funnelLeft(u32 high, u32 low, u32 n) {
+  return high << n % 32 | low >> 1 >> (31 - n % 32);
+}
+LDSRACE_INLINE u32 funnelRight(u32 high, u32 low, u32 n) {
+  return low >> n % 32 | high << 1 << (31 - n % 32);
+}
+
+LDSRACE_INLINE Split shiftLeft(Split a, u32 n) {
+  const u32 low = a.low << n % 32;
+  return {n & 32 ? 0 : low, n & 32 ? low : funnelLeft(a.high, a.low, n)};
+}
+
+/// Arithmetic if `T` is signed.
+template <class T>
+LDSRACE_INLINE Split shiftRight(Split a, u32 n) {
+  const u32 high = static_cast<T>(a.high) >> n % 32;
+  const u32 filling = static_cast<T>(a.high) >> 31 >> 1;
+  return {n & 32 ? high : funnelRight(a.high, a.low, n), n & 32 ? filling : high};
+}
+
+/// A count above 4 acts as 0.
+LDSRACE_INLINE Split shiftAndAdd(Split a, u32 count, Split b) {
+  const u32 n = count % 8 > 4 ? 0 : count % 8;
+  const auto [low, carry] = addWithCarry(a.low << n, b.low);
+  return {low, funnelLeft(a.high, a.low, n) + b.high + carry};
+}
+
 /// The flag is bit 64 of the exact sum.
 LDSRACE_INLINE Flagged<i64> multiplyAddSigned(i32 a, i32 b, i64 c) {
   const i64 product = i64{a} * b;
@@ -153,17 +181,18 @@ void addCarries(InstructionTable& table) {
 template <class T>
 void addShifts(InstructionTable& table) {
   using Signed = std::make_signed_t<T>;
-  using Count = std::conditional_t<sizeof(T) == 2, u16, u32>;
   const std::string b = "_b" + std::to_string(bitsIn<T>);
-  table.add("v_lshlrev" + b, lanewise([](Count n, T a) -> T { return a << n % bitsIn<T>; }));
-  table.add("v_lshrrev" + b, lanewise([](Count n, T a) -> T { return a >> n % bitsIn<T>; }));
-  table.add("v_ashrrev" + suffixOf<Signed>(), lanewise([](Count n, Signed a) -> Signed { return a >> n % bitsIn<T>; }));
+  table.add("v_lshlrev" + b, lanewise([](T n, T a) -> T { return a << n % bitsIn<T>; }));
+  table.add("v_lshrrev" + b, lanewise([](T n, T a) -> T { return a >> n % bitsIn<T>; }));
+  table.add("v_ashrrev" + suffixOf<Signed>(), lanewise([](T n, Signed a) -> Signed { return a >> n % bitsIn<T>; }));
 }
 
 void addBitOperations(InstructionTable& table) {
   addShifts<u16>(table);
   addShifts<u32>(table);
-  addShifts<u64>(table);
+  table.add("v_lshlrev_b64", lanewise([](u32 n, Split a) { return shiftLeft(a, n); }));
+  table.add("v_lshrrev_b64", lanewise([](u32 n, Split a) { return shiftRight<u32>(a, n); }));
+  table.add("v_ashrrev_i64", lanewise([](u32 n, Split a) { return shiftRight<i32>(a, n); }));
   table.add("v_not_b32", lanewise([](u32 a) { return ~a; }));
   table.add("v_and_b32", lanewise([](u32 a, u32 b) { return a & b; }));
   table.add("v_or_b32", lanewise([](u32 a, u32 b) { return a | b; }));
@@ -185,8 +214,8 @@ void addBitOperations(InstructionTable& table) {
   table.add("v_bcnt_u32_b32", lanewise([](u32 a, u32 b) { return std::popcount(a) + b; }));
   table.add("v_mbcnt_lo_u32_b32", lanewise([](u32 a, u32 b, LaneId l) { return std::popcount(l.value < 32 ? a & ~(~0U << l.value % 32) : a) + b; }));
   table.add("v_mbcnt_hi_u32_b32", lanewise([](u32 a, u32 b, LaneId l) { return std::popcount(l.value < 32 ? 0 : a & ~(~0U << l.value % 32)) + b; }));
-  table.add("v_alignbit_b32", lanewise([](u32 a, u32 b, u32 n) { return b >> n % 32 | a << 1 << (31 - n % 32); }));
-  table.add("v_alignbyte_b32", lanewise([](u32 a, u32 b, u32 n) { return b >> n % 4 * 8 | a << 1 << (31 - n % 4 * 8); }));
+  table.add("v_alignbit_b32", lanewise([](u32 a, u32 b, u32 n) { return funnelRight(a, b, n); }));
+  table.add("v_alignbyte_b32", lanewise([](u32 a, u32 b, u32 n) { return funnelRight(a, b, 8 * n); }));
   table.add("v_perm_b32", lanewise([](u32 a, u32 b, u32 selectors) { return permuteBytes(a, b, selectors); }));
   table.add("v_prng_b32", lanewise([](u32 a) { return nextRandom(a); }));
 }
@@ -239,13 +268,13 @@ void addVectorInteger(InstructionTable& table) {
   table.add("v_accvgpr_mov_b32", accumulatorMove(true, true));
   // clang-format off
   table.add("v_mov_b32", lanewise([](u32 a) { return a; }));
-  table.add("v_mov_b64", lanewise([](u64 a) { return a; }));
+  table.add("v_mov_b64", lanewise([](Split a) { return a; }));
   table.add("v_cndmask_b32", lanewise([](u32 a, u32 b, Flag pickB) { return pickB.value ? b : a; }));
   table.add("v_add3_u32", lanewise([](u32 a, u32 b, u32 c) { return a + b + c; }));
   table.add("v_xad_u32", lanewise([](u32 a, u32 b, u32 c) { return (a ^ b) + c; }));
   table.add("v_add_lshl_u32", lanewise([](u32 a, u32 b, u32 n) { return (a + b) << n % 32; }));
   table.add("v_lshl_add_u32", lanewise([](u32 a, u32 n, u32 c) { return (a << n % 32) + c; }));
-  table.add("v_lshl_add_u64", lanewise([](u64 a, u32 n, u64 c) { return (a << (n % 8 > 4 ? 0 : n % 8)) + c; }));
+  table.add("v_lshl_add_u64", lanewise([](Split a, u32 n, Split c) { return shiftAndAdd(a, n, c); }));
   // clang-format on
 }
 

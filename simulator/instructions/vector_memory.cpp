@@ -12,9 +12,6 @@ namespace {
 
 using Reach = FlatAddresses::Reach;
 
-constexpr u8 sc0 = 1;
-constexpr u8 sc1 = 2;
-
 struct MemoryFields {
   FlatAddresses addresses;
   RowId data;
@@ -37,13 +34,14 @@ MemoryFields readFlatFields(const Translator& translator) {
   const u32 saddr = reach == Reach::Anywhere ? noRegister : translator.field(54, 48);
   const i32 offset = reach == Reach::Anywhere ? translator.field(11, 0)
                                               : llvm::SignExtend32<13>(translator.field(12, 0));
-  FlatAddresses addresses{
-      .reach = reach,
-      .low = reach != Reach::Scratch || translator.flag(13) ? vaddr : RowId(),
-      .high = reach != Reach::Scratch && saddr == noRegister ? vaddr + 1 : RowId(),
-      .base = {saddr == noRegister ? scalar::zero : static_cast<u16>(saddr),
-               static_cast<u64>(offset)},
-      .scope = static_cast<u8>(translator.flag(16) * sc0 | translator.flag(25) * sc1)};
+  FlatAddresses addresses{.reach = reach,
+                          .low = reach != Reach::Scratch || translator.flag(13) ? vaddr : RowId(),
+                          .high =
+                              reach != Reach::Scratch && saddr == noRegister ? vaddr + 1 : RowId(),
+                          .base = {saddr == noRegister ? scalar::zero : static_cast<u16>(saddr),
+                                   static_cast<u64>(offset)},
+                          .scope = static_cast<u8>(translator.flag(16) * FlatAddresses::sc0 |
+                                                   translator.flag(25) * FlatAddresses::sc1)};
   // gfx90a has a bit for what later processors have opcodes for.
   const bool loadsToLds =
       translator.mnemonic().contains("_lds_") || (reach == Reach::Global && translator.flag(13));
@@ -197,22 +195,17 @@ void translateLoad(Translator& translator, const Transfer& transfer) {
     emitDelivery(translator, fields.counter(), landing, fields.destination, transfer.rows());
 }
 
-/// Host memory is coherent, but a store may still be overtaken by a later load of its thread.
-void fenceHost(Wave&, const MicroOp&) { std::atomic_thread_fence(std::memory_order_seq_cst); }
-
 void translateStore(Translator& translator, const Transfer& transfer) {
   const MemoryFields fields = emitAddresses(translator, transfer.bytes);
   const RowId data = fetchStoreData(translator, fields.data, transfer);
   emitStore(translator, fields.addresses, transfer.bytes, data);
   emitBufferEdge<AccessKind::Write>(translator, fields, transfer.bytes, data);
-  if (fields.addresses.scope & sc1)
-    translator.emit(plain<fenceHost>, {});
   emitDelivery(translator, fields.counter());
 }
 
 void translateAtomic(Translator& translator, const AtomicOperation& atomic) {
   const MemoryFields fields = emitAddresses(translator, atomic.bytes);
-  const bool returns = fields.addresses.scope & sc0;
+  const bool returns = fields.addresses.scope & FlatAddresses::sc0;
   const RowId landing = returns ? landingRows(translator, fields.destination, atomic.rows())
                                 : translator.temporary(atomic.rows());
   emitAtomic(translator, fields.addresses, atomic, fields.data, landing);
@@ -224,6 +217,9 @@ void translateAtomic(Translator& translator, const AtomicOperation& atomic) {
 void announceCacheControl(Wave& wave, const MicroOp& op) {
   wave.group->observer->controlCache({wave.index, op.address});
 }
+
+/// Host memory is coherent, but a store may still be overtaken by a later load of its thread.
+void fenceHost(Wave&, const MicroOp&) { std::atomic_thread_fence(std::memory_order_seq_cst); }
 
 void translateCacheControl(Translator& translator) {
   if (translator.flavour().observed)

@@ -100,8 +100,10 @@ RowId fetchOperand(Translator& translator, unsigned code, OperandType type) {
   if (code >= operand::firstVgpr)
     return RowId::vgpr(code - operand::firstVgpr);
   const ScalarOperand value = translator.scalarSource(code, type);
-  if (value.id == scalar::zero && value.constant == 0 && type.rows() == 1)
-    return {};
+  if (value.id == scalar::zero && (type.rows() == 1 || value.constant == 0))
+    if (const auto* found = llvm::find(rowConstants, static_cast<u32>(value.constant));
+        found != rowConstants.end())
+      return RowId::constant(found - rowConstants.begin());
   const RowId rows = translator.temporary(type.rows());
   translator.emit(type.rows() == 1 ? vectorised<broadcastDword> : vectorised<broadcastQword>,
                   {.result = rows, .scalars = {value}});

@@ -60,6 +60,19 @@ TEST_F(Running, DispatchesOfTwoThreadsOverlap) {
   EXPECT_FALSE(other.get());
 }
 
+TEST_F(Running, AtomicsOfManyThreadsLoseNothing) {
+  options.threads = 4;
+  constexpr uint32_t workgroups = 20'000;
+  // The lanes lie in four pages, and the three scopes meet at word 0.
+  ASSERT_FALSE(
+      run(countIn + "v_lshlrev_b32 v3, 8, v0 | v_mov_b32 v4, 1 | global_atomic_add v3, v4, s[4:5] |"
+                    "global_atomic_add v3, v4, s[4:5] sc1",
+          {.workgroups = workgroups})
+          .fault);
+  for (uint32_t word = 0; word < dataWords; word += 64)
+    EXPECT_EQ(data[word], 1000 + word + (word == 0 ? 3 : 2) * workgroups);
+}
+
 TEST_F(Running, TheSeedDecidesTheOrderOfWaves) {
   auto orderWith = [&](uint64_t seed) {
     options.seed = seed;
