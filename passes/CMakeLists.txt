@@ -31,6 +31,7 @@ add_library(ldsrace_plugin MODULE
   instrument_module.cpp
   load_step_emitter.cpp
   load_steps.cpp
+  loop_promotion.cpp
   operations.cpp
   plugin.cpp
   prepare.cpp

@@ -2,6 +2,7 @@
 
 #include "passes/host_thunks.h"
 #include "passes/instrument_module.h"
+#include "passes/loop_promotion.h"
 #include "passes/prepare.h"
 #include "passes/source_lines.h"
 #include "runtime/layout.h"
@@ -57,6 +58,8 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
 };
 
 void registerPasses(PassBuilder& builder) {
+  if (PassInstrumentationCallbacks* callbacks = builder.getPassInstrumentationCallbacks())
+    preventSpeculativePromotion(*callbacks);
   builder.registerPipelineStartEPCallback(
       [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PreparePass()); });
   builder.registerPipelineEarlySimplificationEPCallback(
