@@ -224,11 +224,13 @@ std::vector<DeclaredParameter> readLaunchSpec(const fs::path& path) {
 Dimensions parseDimensions(const std::string& text, const std::string& what) {
   Dimensions dimensions{1, 1, 1};
   size_t axis = 0;
-  for (llvm::StringRef word : llvm::split(text, ','))
+  for (llvm::StringRef word : llvm::split(text, ',')) {
     if (axis == dimensions.size() || word.trim().getAsInteger(10, dimensions[axis]) ||
-        dimensions[axis++] == 0)
+        dimensions[axis] == 0)
       throw std::invalid_argument(
           fmt::format("{} must be one to three positive whole numbers, not '{}'", what, text));
+    ++axis;
+  }
   return dimensions;
 }
 

@@ -121,7 +121,7 @@ hipError_t fillCall(Call call, hipStream_t handle, const hipPitchedPtr& memory, 
       stream->submit(makeFill({Side(memory, {}).row(0, z), elementBytes, extent.height,
                                memory.pitch, value, extent.width}));
     std::optional<Region> region = findRegion(memory.ptr);
-    if (call == Call::Synchronous && !(isDeviceMemory(region) && region->pointer == memory.ptr))
+    if (call == Call::Synchronous && (!isDeviceMemory(region) || region->pointer != memory.ptr))
       stream->synchronize();
   });
 }
