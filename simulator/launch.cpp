@@ -58,12 +58,15 @@ class Scheduler {
 public:
   explicit Scheduler(const DispatchSetup& setup) : setup(setup) {}
 
-  LaunchResult run() {
+  /// Returns the number of instructions, or throws what stopped a thread first.
+  u64 run() {
     noteProgress();
     work(/*isCaller=*/true);
     for (std::thread& helper : helpers)
       helper.join();
-    return {instructions, fault};
+    if (failure)
+      std::rethrow_exception(failure);
+    return instructions;
   }
 
 private:
@@ -76,10 +79,9 @@ private:
     std::fesetenv(FE_DFL_ENV);
     try {
       runWorkgroups(isCaller);
-    } catch (const Fault& raised) {
-      const std::scoped_lock lock(mutex);
+    } catch (...) {
       if (!stopped.exchange(true))
-        fault = raised;
+        failure = std::current_exception();
     }
     std::fesetenv(&environment);
   }
@@ -186,6 +188,8 @@ private:
   std::vector<std::thread> helpers;
   std::atomic<u64> instructions = 0;
   std::atomic<bool> stopped = false;
+  /// Set by the thread that set `stopped`.
+  std::exception_ptr failure;
   std::atomic<bool> anyParked = false;
   alignas(64) std::atomic<u64> nextWorkgroup = 0;
 
@@ -193,7 +197,6 @@ private:
   alignas(64) std::mutex mutex;
   std::deque<Group> parked;
   u32 resident = 0;
-  std::optional<Fault> fault;
 };
 
 } // namespace
@@ -202,7 +205,7 @@ LaunchResult launch(AddressSpace& memory, const Dispatch& dispatch, const Option
   LaunchResult result;
   try {
     const DispatchSetup setup(memory, dispatch, options);
-    result = Scheduler(setup).run();
+    result.waveInstructions = Scheduler(setup).run();
   } catch (const Fault& fault) {
     result.fault = fault;
   }

@@ -9,6 +9,7 @@ namespace ldsrace::sim {
 static constexpr u64 quantumPerWave = 8192;
 static constexpr u64 shortestSlice = 16;
 static constexpr unsigned sliceDoublings = 9;
+static constexpr size_t statesRememberedPerWave = 2048;
 
 static u64 hashBytes(const void* bytes, size_t size) {
   return llvm::xxh3_64bits({static_cast<const u8*>(bytes), size});
@@ -46,7 +47,7 @@ void Workgroup::start(const DispatchSetup& dispatch, u64 number) {
     for (const auto [index, value] : llvm::enumerate(rowConstants))
       wave.row(RowId::constant(index)).lanes.fill(value);
   }
-  histories.clear();
+  pastStates.clear();
   ready.clear();
   for (const auto& wave : activeWaves()) {
     wave->lds = ldsStart;
@@ -114,28 +115,19 @@ void Workgroup::wake(Wave::State state) {
     }
 }
 
-bool Workgroup::History::add(u64 hash) {
-  if (llvm::is_contained(std::span(hashes).first(std::min(count, hashes.size())), hash))
-    return false;
-  hashes[count++ % hashes.size()] = hash;
-  return true;
-}
-
 bool Workgroup::repeatsItself() {
-  histories.resize(waveCount);
+  if (pastStates.size() > statesRememberedPerWave * waveCount)
+    pastStates.clear();
+  // DenseSet reserves the two highest values.
+  auto isNew = [&](u64 hash) { return pastStates.insert(hash >> 1).second; };
   bool repeats = true;
   for (const auto& wave : activeWaves()) {
     // Scalar registers come first because they are few, and in most loops they change.
-    const std::array parts{u64{wave->resumeAt->address},
+    const std::array parts{u64{wave->index}, u64{wave->resumeAt->address},
                            hashBytes(wave->scalars.data(), scalar::zero * sizeof(u32))};
-    History& history = histories[wave->index];
-    const u64 scalarHash = hashBytes(parts.data(), sizeof(parts));
-    if (history.add(scalarHash)) {
-      repeats = false;
-      continue;
-    }
-    const u64 vectorHash = hashBytes(wave->rows(RowId::vgpr(0)), setup->vgprCount * sizeof(Row));
-    if (history.add(scalarHash ^ vectorHash))
+    const u64 hash = hashBytes(parts.data(), sizeof(parts));
+    if (isNew(hash) ||
+        isNew(hash ^ hashBytes(wave->rows(RowId::vgpr(0)), setup->vgprCount * sizeof(Row))))
       repeats = false;
   }
   return repeats;

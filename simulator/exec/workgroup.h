@@ -4,6 +4,8 @@
 
 #include "simulator/exec/dispatch_setup.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <random>
 
 namespace ldsrace::sim {
@@ -30,15 +32,6 @@ public:
   void stop() { observer.reset(); }
 
 private:
-  /// The hashes of some states that a wave was in.
-  struct History {
-    std::array<u64, 128> hashes;
-    size_t count = 0;
-
-    /// False if the hash is known already.
-    bool add(u64 hash);
-  };
-
   u32 draw() { return random() >> 32; }
   void runSlice(Wave& wave);
   void wake(Wave::State state);
@@ -57,7 +50,8 @@ private:
   std::vector<Row> lds;
   std::unique_ptr<Row[]> scratch;
   size_t scratchRows = 0;
-  std::vector<History> histories;
+  /// Hashes of the states in which waves ended earlier quanta.
+  llvm::DenseSet<u64> pastStates;
   /// Knuth's MMIX generator, whose high bits are good and cost one multiplication.
   std::linear_congruential_engine<u64, 6364136223846793005, 1442695040888963407, 0> random;
   u32 turn = 0;

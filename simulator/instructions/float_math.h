@@ -51,11 +51,6 @@ LDSRACE_INLINE T quieted(T nan) {
   return std::bit_cast<T>(bitsOf(nan) | FloatLayout<T>::quietBit);
 }
 
-template <std::floating_point T>
-LDSRACE_INLINE bool isSignalling(T value) {
-  return std::isnan(value) && (bitsOf(value) & FloatLayout<T>::quietBit) == 0;
-}
-
 /// The product of two halves is exact in a float. The sum is rounded to odd, after which rounding
 /// to half precision gives what one rounding would have.
 LDSRACE_INLINE F16 fusedMultiplyAdd(F16 a, F16 b, F16 c) {
@@ -72,21 +67,32 @@ LDSRACE_INLINE T fusedMultiplyAdd(T a, T b, T c) {
   return std::fma(a, b, c);
 }
 
-/// The smaller or larger of two numbers, with -0 below +0.
+/// An integer that orders numbers as they are ordered, with -0 below +0.
+template <std::floating_point T>
+LDSRACE_INLINE auto rankOf(T number) {
+  using Rank = std::make_signed_t<decltype(bitsOf(number))>;
+  const auto bits = std::bit_cast<Rank>(number);
+  return bits ^ (bits >> (bitsIn<T> - 1) & std::numeric_limits<Rank>::max());
+}
+
 template <bool larger, std::floating_point T>
 LDSRACE_INLINE T extreme(T a, T b) {
-  const T ofEquals = std::bit_cast<T>(larger ? bitsOf(a) & bitsOf(b) : bitsOf(a) | bitsOf(b));
-  return a == b ? ofEquals : (a > b) == larger ? a : b;
+  return (rankOf(a) > rankOf(b)) == larger ? a : b;
 }
 
 /// `v_min` and `v_max` pass over a NaN, unless it signals in IEEE mode.
 template <bool larger, class T>
 LDSRACE_INLINE T extremeNumber(T first, T second, Mode mode) {
-  const Real<T> a = first;
-  const Real<T> b = second;
-  const Real<T> number = std::isnan(a) ? b : std::isnan(b) ? a : extreme<larger>(a, b);
-  const bool signals = mode.ieee() && (isSignalling(a) || isSignalling(b));
-  return signals ? quieted(isSignalling(a) ? a : b) : number;
+  using R = Real<T>;
+  const auto signallingNans = mode.ieee() ? FloatLayout<R>::quietBit - 1 : 0;
+  auto signals = [&](R value) {
+    return bitsOf(std::abs(value)) - bitsOf(std::numeric_limits<R>::infinity()) - 1 <
+           signallingNans;
+  };
+  const R a = std::isnan(R(first)) ? second : first;
+  const R b = std::isnan(R(second)) ? a : R(second);
+  const R unlessFirstSignals = signals(second) ? quieted<R>(second) : extreme<larger>(a, b);
+  return signals(first) ? quieted<R>(first) : unlessFirstSignals;
 }
 
 /// `v_minimum3` and `v_maximum3` return any NaN.

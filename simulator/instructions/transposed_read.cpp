@@ -8,39 +8,49 @@
 namespace ldsrace::sim {
 namespace {
 
-template <unsigned bits>
-void transpose(Wave& wave, const MicroOp& op) {
-  constexpr unsigned perLane = 64 / bits;
-  constexpr unsigned perDword = 32 / bits;
-  const Row* raw = wave.rows(op.sources[0]);
-  const Chunk element = chunkLaneIds % perLane;
-  for (unsigned dword = 0; dword < 2; ++dword)
-    setLanes(wave.row(op.result + dword), wave.exec(), [&](unsigned chunk) {
-      Chunk column = 0;
-#pragma unroll
-      for (unsigned index = 0; index < perDword; ++index) {
-        const Chunk lanes = ((dword * perDword + index) * chunkLanes + chunkLaneIds) / perLane;
-        const Chunk source = element < perDword
-                                 ? __builtin_shufflevector(raw[0].chunk(chunk), lanes)
-                                 : __builtin_shufflevector(raw[1].chunk(chunk), lanes);
-        column |= (source >> element % perDword * bits & ((1U << bits) - 1)) << index * bits;
-      }
-      return column;
-    });
+/// Where, among the elements of a group's two chunks, an element of the result comes from.
+constexpr size_t sourceOf(size_t perDword, size_t dword, size_t index) {
+  const size_t position = (dword * perDword + index % perDword) * chunkLanes + index / perDword;
+  const size_t lane = position / (2 * perDword);
+  const size_t element = position % (2 * perDword);
+  return (element / perDword * chunkLanes + lane) * perDword + element % perDword;
 }
 
-void transposeSixBits(Wave& wave, const MicroOp& op) {
-  using Wide = unsigned __int128;
+template <class T, size_t dword, size_t... index>
+LDSRACE_INLINE void transposeDword(Wave& wave, const MicroOp& op, std::index_sequence<index...>) {
+  using Elements = Vector<T, sizeof...(index)>;
+  const Row* raw = wave.rows(op.sources[0]);
+  setLanes(wave.row(op.result + dword), wave.exec(), [&](unsigned chunk) {
+    return Chunk(__builtin_shufflevector(Elements(raw[0].chunk(chunk)),
+                                         Elements(raw[1].chunk(chunk)),
+                                         sourceOf(4 / sizeof(T), dword, index)...));
+  });
+}
+
+template <class T>
+void transposeWholeBytes(Wave& wave, const MicroOp& op) {
+  constexpr auto elements = std::make_index_sequence<sizeof(Chunk) / sizeof(T)>();
+  transposeDword<T, 0>(wave, op, elements);
+  transposeDword<T, 1>(wave, op, elements);
+}
+
+/// With 4 or 6 bits, each lane has read a whole row.
+template <unsigned bits>
+void transposeBits(Wave& wave, const MicroOp& op) {
+  constexpr unsigned dwords = bits / 2;
   const Row* raw = wave.rows(op.sources[0]);
   for (const unsigned lane : LanesOf(wave.exec())) {
-    Wide column = 0;
-    for (unsigned row = 0; row < 16; ++row) {
-      const unsigned source = (lane & 32) + row / 4 * 8 + (lane & 16) / 4 + row % 4;
-      const Wide elements =
-          raw[0][source] | Wide{raw[1][source]} << 32 | Wide{raw[2][source]} << 64;
-      column |= (elements >> lane % 16 * 6 & 63) << row * 6;
+    const unsigned offset = lane % 16 * bits;
+    const Row& low = raw[offset / 32];
+    const Row& high = raw[(offset + bits - 1) / 32];
+    unsigned __int128 column = 0;
+    for (unsigned row = 16; row-- > 0;) {
+      const unsigned source =
+          bits == 4 ? (lane & 48) + row : (lane & 32) + row / 4 * 8 + (lane & 16) / 4 + row % 4;
+      column = column << bits |
+               ((low[source] | u64{high[source]} << 32) >> offset % 32 & ((1U << bits) - 1));
     }
-    for (unsigned dword = 0; dword < 3; ++dword)
+    for (unsigned dword = 0; dword < dwords; ++dword)
       wave.row(op.result + dword)[lane] = static_cast<u32>(column >> 32 * dword);
   }
 }
@@ -48,10 +58,10 @@ void transposeSixBits(Wave& wave, const MicroOp& op) {
 } // namespace
 
 void emitTransposition(Translator& translator, RowId result, RowId raw, unsigned elementBits) {
-  const Handler handler = elementBits == 16  ? vectorised<transpose<16>>
-                          : elementBits == 8 ? vectorised<transpose<8>>
-                          : elementBits == 4 ? vectorised<transpose<4>>
-                                             : plain<transposeSixBits>;
+  const Handler handler = elementBits == 16  ? vectorised<transposeWholeBytes<u16>>
+                          : elementBits == 8 ? vectorised<transposeWholeBytes<u8>>
+                          : elementBits == 4 ? plain<transposeBits<4>>
+                                             : plain<transposeBits<6>>;
   translator.emit(handler, {.result = result, .sources = {raw}});
 }
 
