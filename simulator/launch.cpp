@@ -171,7 +171,7 @@ private:
       stalledSince = Clock::time_point{};
   }
 
-  void checkForDeadlock(const Workgroup& group) const {
+  void checkForDeadlock(Workgroup& group) const {
     const Clock::time_point now = Clock::now();
     Clock::time_point since{};
     if (stalledSince.compare_exchange_strong(since, now))

@@ -1,7 +1,6 @@
 #include "simulator/exec/program.h"
 
 #include "isa/error.h"
-#include "isa/source_lines.h"
 #include "simulator/exec/translator.h"
 #include "simulator/exec/wave.h"
 
@@ -128,17 +127,26 @@ CodeCache& Program::code(Flavour flavour) {
   return caches.try_emplace(flavour, *this, flavour).first->second;
 }
 
-std::string Program::describe(u64 address) const {
+std::string Program::sourceOf(u64 address) {
+  const std::scoped_lock lock(mutex);
+  if (!sourceLines)
+    sourceLines = std::make_unique<isa::SourceLines>(codeObject);
+  std::string text;
+  for (const isa::SourceFrame& frame : sourceLines->framesAt(address))
+    if (frame.line != 0)
+      text += fmt::format("{}{}:{}:{}", text.empty() ? "" : ", inlined at ", frame.file, frame.line,
+                          frame.column);
+  return text;
+}
+
+std::string Program::describe(u64 address) {
   const isa::Section* section = codeObject.sectionAt(address);
   if (!section)
     return fmt::format("address {:#x}", address);
-  std::string text = fmt::format("{}+{:#x}", section->name.str(), address - section->address);
-  const char* separator = " (";
-  const std::vector<isa::SourceFrame> frames = isa::SourceLines(codeObject).framesAt(address);
-  for (const isa::SourceFrame& frame : frames)
-    text += fmt::format("{}{}:{}:{}", std::exchange(separator, ", inlined at "), frame.file,
-                        frame.line, frame.column);
-  return frames.empty() ? text : text + ")";
+  const std::string offset =
+      fmt::format("{}+{:#x}", section->name.str(), address - section->address);
+  const std::string source = sourceOf(address);
+  return source.empty() ? offset : fmt::format("{} ({})", offset, source);
 }
 
 } // namespace ldsrace::sim

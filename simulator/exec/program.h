@@ -4,6 +4,7 @@
 
 #include "isa/code_object.h"
 #include "isa/disassembler.h"
+#include "isa/source_lines.h"
 #include "simulator/address_space.h"
 #include "simulator/exec/micro_op.h"
 
@@ -72,7 +73,9 @@ public:
   u64 base() const { return loadAddress; }
   CodeCache& code(Flavour flavour);
   /// Such as `.text+0x40 (kernel.hip:12:3)`.
-  std::string describe(u64 address) const;
+  std::string describe(u64 address);
+  /// The part in brackets. Empty for an instruction that has no line.
+  std::string sourceOf(u64 address);
 
 private:
   friend class CodeCache;
@@ -91,6 +94,7 @@ private:
   /// Guards what follows, and the contents of each cache.
   std::mutex mutex;
   std::unique_ptr<isa::Disassembler> disassembler;
+  std::unique_ptr<isa::SourceLines> sourceLines;
   std::map<Flavour, CodeCache> caches;
 };
 

@@ -140,8 +140,14 @@ u64 Workgroup::instructionCount() const {
   return count;
 }
 
-Fault Workgroup::deadlock() const {
-  const Wave& wave = **std::ranges::min_element(activeWaves(), {}, &Wave::state);
+Fault Workgroup::deadlock() {
+  Wave& wave = **std::ranges::min_element(activeWaves(), {}, &Wave::state);
+  // Some of the loop may have no source line, such as a library's code.
+  constexpr unsigned attempts = 200;
+  for (unsigned attempt = 0; attempt < attempts && wave.state <= Wave::State::Sleeping &&
+                             setup->kernel.program->sourceOf(wave.resumeAt->address).empty();
+       ++attempt)
+    runSlice(wave);
   return describe(wave, {Fault::Kind::Deadlock, wave.resumeAt->address,
                          "deadlock: every wave spins or waits for one that does"});
 }

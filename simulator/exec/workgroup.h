@@ -27,7 +27,7 @@ public:
   Outcome runQuantum();
   u64 instructionCount() const;
   /// Blames a wave that spins.
-  Fault deadlock() const;
+  Fault deadlock();
   /// Lets go of the dispatch, which may then end.
   void stop() { observer.reset(); }
 
