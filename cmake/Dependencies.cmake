@@ -3,6 +3,10 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
 # Libraries take only LLVM's headers, because the plugin gets LLVM from the compiler that loads it.
 add_library(llvm_headers INTERFACE)

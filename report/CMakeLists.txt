@@ -3,3 +3,6 @@ add_library(ldsrace_report STATIC json_writer.cpp race_check.cpp race_run.cpp ra
                                   report.cpp)
 target_link_libraries(ldsrace_report PUBLIC fmt::fmt-header-only
                                      PRIVATE nlohmann_json::nlohmann_json)
+
+add_subdirectory(input)
+add_subdirectory(output)
