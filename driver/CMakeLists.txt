@@ -2,6 +2,8 @@ add_executable(ldsrace
   check_command.cpp
   checked_run.cpp
   conclude.cpp
+  dashboard_command.cpp
+  gate_command.cpp
   launch_arguments.cpp
   launch_command.cpp
   launch_kernel.cpp
@@ -12,6 +14,7 @@ add_executable(ldsrace
   process.cpp
   run_command.cpp
   simulator_log.cpp
+  sweep_command.cpp
   waitcheck_command.cpp
   waitcheck_inputs.cpp
   waitcheck_object.cpp
@@ -29,3 +32,6 @@ target_link_libraries(ldsrace-launch-host PRIVATE amdhip64 hip_headers)
 set_target_properties(ldsrace-launch-host PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${LDSRACE_HIP_ROOT}/lib)
+
+add_subdirectory(sweep)
+target_link_libraries(ldsrace PRIVATE ldsrace_sweep)

@@ -25,5 +25,8 @@ Action defineRun(CLI::App& command);
 Action defineCheck(CLI::App& command);
 Action defineLaunch(CLI::App& command);
 Action defineWaitcheck(CLI::App& command);
+Action defineSweep(CLI::App& command);
+Action defineGate(CLI::App& command);
+Action defineDashboard(CLI::App& command);
 
 } // namespace ldsrace::driver

@@ -24,6 +24,9 @@ static ExitStatus dispatch(int argc, char** argv) {
   add("check", defineCheck);
   add("waitcheck", defineWaitcheck);
   add("launch", defineLaunch);
+  add("sweep", defineSweep);
+  add("gate", defineGate);
+  add("dashboard", defineDashboard);
 
   char** end = argv + argc;
   char** dashes = std::find(argv, end, std::string_view("--"));

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace ldsrace::report {
 namespace {
@@ -17,12 +18,18 @@ const std::map<std::string, std::string> templateTexts = {
 #include "templates.inc"
 };
 
-std::string escapeXml(const std::string& text) { return mustache::html_escape(printableText(text)); }
+std::string escapeXml(const std::string& text) {
+  return mustache::html_escape(printableText(text));
+}
 
 std::string escapeMarkdown(const std::string& text) {
   std::string escaped;
+  char previous = ' ';
   for (char c : printableText(text)) {
-    if (std::string_view("\\`*_[]<>&|~!#$@").find(c) != std::string_view::npos)
+    // An underscore within a word cannot start emphasis.
+    bool isWithinWord = std::isalnum(static_cast<unsigned char>(std::exchange(previous, c))) != 0;
+    if (std::string_view("\\`*[]<>&|~!#$@").find(c) != std::string_view::npos ||
+        (c == '_' && !isWithinWord))
       escaped += '\\';
     escaped += c == '\n' ? ' ' : c;
   }

@@ -45,16 +45,18 @@ void describeCase(View& view, const CaseResult& result) {
       sanitizers += (sanitizers.empty() ? "" : ", ") + check.sanitizer;
       for (const Coverage& object : check.coverage)
         if (object.access)
-          coverage += (coverage.empty() ? "" : ", ") + (object.applicable ? *object.access : "no LDS");
+          coverage +=
+              (coverage.empty() ? "" : ", ") + (object.applicable ? *object.access : "no LDS");
     }
-  view.texts.insert({{"name", result.name},
-                     {"standing", spelling(result.standing)},
-                     {"tone", toneOf(result.standing)},
-                     {"expected", result.expected},
-                     {"observed", result.observed()},
-                     {"sanitizers", sanitizers},
-                     {"coverage", shortened(coverage, 60)},
-                     {"count", result.report ? std::to_string(result.report->findingCount()) : ""}});
+  view.texts.insert(
+      {{"name", result.name},
+       {"standing", spelling(result.standing)},
+       {"tone", toneOf(result.standing)},
+       {"expected", result.expected},
+       {"observed", result.observed()},
+       {"sanitizers", sanitizers},
+       {"coverage", shortened(coverage, 60)},
+       {"count", result.report ? std::to_string(result.report->findingCount()) : ""}});
   for (const std::string& note : result.notes)
     view.add("notes", {{"text", note}});
 }
