@@ -45,12 +45,21 @@ bool staysACall(const Function* callee) {
          callee->hasFnAttribute(Attribute::NoInline);
 }
 
+/// Whether the block's own branch depends on the value.
+bool decidesBranch(const Instruction& value) {
+  SmallPtrSet<const Value*, 8> derived = {&value};
+  for (const Instruction& each : make_range(value.getIterator(), value.getParent()->end()))
+    if (any_of(each.operands(), [&](const Value* operand) { return derived.contains(operand); }))
+      derived.insert(&each);
+  return derived.contains(value.getParent()->getTerminator());
+}
+
 /// A load can sink only into a block that its own dominates.
 bool staysInItsBlock(const Instruction& instruction) {
   if (!llvm::isa<LoadInst>(instruction) || instruction.isAtomic() || instruction.isVolatile())
     return instruction.mayWriteToMemory() && !llvm::isa<MemIntrinsic>(instruction);
   const BasicBlock* next = instruction.getParent()->getSingleSuccessor();
-  return succ_empty(instruction.getParent()) ||
+  return succ_empty(instruction.getParent()) || decidesBranch(instruction) ||
          (next != nullptr && next->getSinglePredecessor() == nullptr);
 }
 
