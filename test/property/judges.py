@@ -1,0 +1,108 @@
+"""Builds a source with and without the plugin, and asks the checker and the oracle about it."""
+
+import json
+import os
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+# "race", "lanes" or "bounds", and two places as file:line, the lesser first.
+Finding = tuple[str, str, str]
+KINDS = {"lds_race": "race", "lds_lane_conflict": "lanes", "lds_out_of_bounds": "bounds"}
+PASS, FAIL, NO_VERDICT, WARNINGS = 0, 1, 3, 4
+UNDECIDED = re.compile(r"undecided_wait: .*/(\S+:\d+):\d+: .*/(\S+:\d+):\d+ \(kernel (\w+)\)")
+
+
+@dataclass
+class Judgement:
+    findings: defaultdict[str, set[Finding]]  # By kernel.
+    output: str
+    status: int
+    gaps: list[str]
+    # The pairs on which the checker says that it has no verdict, by kernel.
+    undecided: defaultdict[str, set[Finding]]
+
+
+def make_finding(kind: str, first: str, second: str) -> Finding:
+    return (kind, min(first, second), max(first, second))
+
+
+def is_racy(findings: set[Finding]) -> bool:
+    return any(kind != "bounds" for kind, _, _ in findings)
+
+
+def run(
+    command: Sequence[object], statuses: Sequence[int] = (0,), **environment: str
+) -> subprocess.CompletedProcess[str]:
+    words = [str(word) for word in command]
+    done = subprocess.run(
+        words, capture_output=True, text=True, env=os.environ | environment, check=False
+    )
+    if done.returncode not in statuses:
+        raise RuntimeError(f"{' '.join(words)}: status {done.returncode}\n{done.stderr[-4000:]}")
+    return done
+
+
+class Judges:
+    def __init__(self, build: Path) -> None:
+        self.build = build.resolve()
+
+    def program(self, name: str) -> Path:
+        return self.build / "bin" / name
+
+    def compile(self, source: Path, output: Path, flags: Sequence[str]) -> Path:
+        options = ["--offload-arch=gfx950", "--genco", "-gline-tables-only", "-w", *flags]
+        run([self.program("hipcc"), *options, source, "-o", output])
+        return output
+
+    def compile_checked(self, source: Path, flags: Sequence[str]) -> Path:
+        plugin = f"-fpass-plugin={self.build}/lib/libldsrace.so"
+        return self.compile(source, source.with_suffix(".checked"), [*flags, plugin])
+
+    def compile_plain(self, source: Path, flags: Sequence[str]) -> Path:
+        # The attribute keeps LLVM from running a guarded load in lanes that the source does not.
+        attribute = ["-Xclang", "-mllvm", "-Xclang", "-force-attribute=sanitize_thread"]
+        return self.compile(source, source.with_suffix(".plain"), [*flags, *attribute])
+
+    def ask_checker(
+        self, command: Sequence[object], report: Path, seed: int = 0, options: str = ""
+    ) -> Judgement:
+        driver = [self.program("ldsrace"), "run", "--device", "sim", "--timeout", 600]
+        done = run(
+            [*driver, "--seed", seed, "--report", report, "--", *command],
+            (PASS, FAIL, NO_VERDICT, WARNINGS),
+            LDSRACE_OPTIONS=options,
+            LDSRACE_SIM_LATE_LOADS="1",
+            LDSRACE_SIM_THREADS="1",
+        )
+        check = next(
+            c for c in json.loads(report.read_text())["checks"] if c["sanitizer"] == "consan"
+        )
+        findings: defaultdict[str, set[Finding]] = defaultdict(set)
+        for found in check["findings"]:
+            details = found["metadata"]
+            first = details["first_location"]
+            places = [first, details.get("second_location", first)]
+            lines = [Path(place).name.rpartition(":")[0] for place in places]
+            if details["detector"] == "runtime":
+                findings[found["kernel_name"]].add(make_finding(KINDS[found["code"]], *lines))
+        gaps = []
+        undecided: defaultdict[str, set[Finding]] = defaultdict(set)
+        for gap in check["reason"].split("; ") if check["reason"] else []:
+            if pair := UNDECIDED.fullmatch(gap):
+                undecided[pair[3]].add(make_finding("race", pair[1], pair[2]))
+            else:
+                gaps.append(gap)
+        return Judgement(findings, done.stdout, done.returncode, gaps, undecided)
+
+    def ask_oracle(self, command: Sequence[object]) -> Judgement:
+        done = run(command, (0, 1), LD_PRELOAD=f"{self.build}/lib/librace_oracle.so")
+        findings: defaultdict[str, set[Finding]] = defaultdict(set)
+        for line in done.stdout.splitlines():
+            if line.startswith("oracle "):
+                _, kernel, kind, first, second = line.split()
+                findings[kernel].add(make_finding(kind, first, second))
+        return Judgement(findings, done.stdout, done.returncode, [], defaultdict(set))
