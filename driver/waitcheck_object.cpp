@@ -71,7 +71,8 @@ void ObjectCode::applyRelocations() {
 
 ArrayRef<uint8_t> ObjectCode::bytesFrom(uint64_t address) const {
   const isa::Section* section = object.sectionAt(address);
-  if (!section || !section->isCode || section->bytes.empty() || address % 4 != 0)
+  if (!section || !section->isCode || section->bytes.empty() || address % 4 != 0 ||
+      !isUInt<47>(address))
     return {};
   ArrayRef<uint8_t> bytes = section->bytes;
   if (!relocatedFile.empty())
@@ -144,14 +145,15 @@ bool ObjectCode::callsFollowConvention() {
 void ObjectCode::Reader::decode(uint64_t address, uint64_t limit,
                                 std::vector<waitcheck::Step>& steps) {
   for (ArrayRef<uint8_t> bytes = code.bytesFrom(address); address < limit;) {
-    const auto& [length, instruction] = cache.decode(bytes);
-    if (length == 0)
+    isa::CachedInstruction found = cache.decode(bytes);
+    if (found.length == 0)
       return;
-    steps.push_back({&instruction, address, length});
-    if (waitcheck::endsBlock(instruction))
+    waitcheck::Step& step = steps.emplace_back();
+    step = {found.instruction(), address, found.length, found.traits};
+    if (step.endsBlock())
       return;
-    address += length;
-    bytes = bytes.drop_front(length);
+    address += found.length;
+    bytes = bytes.drop_front(found.length);
   }
 }
 

@@ -237,7 +237,6 @@ Instruction Describer::describe(const MCInst& instruction) {
       result.writes.add(registerOperand(implicit).registers);
   if (result.formula.shape == Formula::Shape::CompareLanes && result.destination.empty())
     result.destination = {reg::vcc, 2};
-  result.writesScalar = !all_of(result.writes, std::mem_fn(&RegisterRange::isVector));
 
   describeControl(opcode, operands, result);
   describeLds(opcode, operands, result);

@@ -78,6 +78,19 @@ struct Operand {
   bool isNegative = false; ///< As a 64-bit constant, its high half is all ones.
   RegisterRange registers;
   uint32_t constant = 0;
+
+  auto operator<=>(const Operand&) const = default;
+};
+
+/// A digest of an Instruction, by which a pass can skip most of them without reading them.
+enum Trait : uint8_t {
+  AccessesMemory = 1,
+  TouchesLds = 2,
+  Waits = 4,
+  IsBarrier = 8,
+  Calls = 16,
+  WritesScalar = 32,
+  EndsBlock = 64,
 };
 
 struct Instruction {
@@ -87,14 +100,14 @@ struct Instruction {
   bool isVector : 1 = false;    ///< VSKIP skips it.
   bool ignoresExec : 1 = false; ///< A vector instruction that works whatever EXEC holds.
   bool writesMemory : 1 = false;
-  bool writesScalar : 1 = false; ///< Something in `writes` is not a VGPR or an AGPR.
+
   /// M0 picks its registers, so `reads` and `writes` hold all that it may touch.
   bool isIndexed : 1 = false;
   Condition condition = Condition::Other;
   /// Implicit operands included. All that a memory instruction writes arrives late. A load that
   /// keeps half of its destination does not count as reading it.
   RegisterList<3> writes;
-  RegisterList<8> reads;
+  RegisterList<7> reads;
 
   Formula formula;
   RegisterRange destination;      ///< The first register operand that is written.
@@ -113,6 +126,16 @@ struct Instruction {
     return control == Control::Call || control == Control::IndirectCall;
   }
   [[nodiscard]] bool endsBlock() const { return control >= Control::Branch; }
+  [[nodiscard]] unsigned traits() const {
+    auto when = [](bool holds, Trait trait) { return holds ? trait : 0; };
+    return when(memory != MemoryClass::None, AccessesMemory) |
+           when(lds.kind != LdsAccess::Kind::None, TouchesLds) |
+           when(control == Control::Wait, Waits) | when(control == Control::Barrier, IsBarrier) |
+           when(isCall(), Calls) | when(endsBlock(), EndsBlock) |
+           when(!std::all_of(writes.begin(), writes.end(),
+                             [](auto range) { return range.isVector(); }),
+                WritesScalar);
+  }
 };
 
 } // namespace ldsrace::isa

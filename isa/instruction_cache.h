@@ -1,5 +1,7 @@
 // Decodes each distinct encoding once. Only a few per cent of a library's instructions are
 // distinct, and LLVM's disassembler takes a hundred times as long as a look-up.
+//
+// All threads share one open-addressed table that never moves, so a look-up takes no lock.
 #pragma once
 
 #include "isa/describer.h"
@@ -7,16 +9,23 @@
 
 #include <llvm/Support/Endian.h>
 
+#include <atomic>
 #include <mutex>
 
 namespace ldsrace::isa {
 
+/// Fits a word, as addresses have 48 bits.
 struct CachedInstruction {
-  uint8_t length = 0; ///< Zero if the bytes are not an instruction.
-  Instruction instruction;
+  uint64_t pointer : 48;
+  uint64_t length : 8; ///< Zero if the bytes are not an instruction.
+  uint64_t traits : 8;
+
+  [[nodiscard]] const Instruction* instruction() const {
+    return reinterpret_cast<const Instruction*>(uintptr_t{pointer});
+  }
 };
 
-/// The encodings of one processor, shared by all threads.
+/// The encodings of one processor.
 class InstructionCache {
 public:
   class Reader;
@@ -36,39 +45,54 @@ public:
   /// Lets a cache that has grown large start afresh, which invalidates all earlier results.
   void releaseResults();
 
-  /// The scale prefix of a matrix instruction comes out as an instruction of its own.
-  const CachedInstruction& decode(llvm::ArrayRef<uint8_t> bytes) {
-    if (bytes.size() < 8) [[unlikely]]
-      return decodeLast(bytes);
-    uint64_t both = llvm::support::endian::read64le(bytes.data());
-    bool isAlwaysLong = (both & 0xc0000000) == 0xc0000000;
-    const CachedInstruction& first = find(isAlwaysLong ? both : static_cast<uint32_t>(both));
-    return isAlwaysLong || first.length == 4 ? first : find(both);
+  CachedInstruction decode(llvm::ArrayRef<uint8_t> bytes) {
+    if (bytes.size() >= 8) [[likely]] {
+      // This length is right but for literals, so the processor need not wait for one look-up to
+      // learn where the next one is.
+      uint64_t both = llvm::support::endian::read64le(bytes.data());
+      uint64_t length = isLong(both) ? 8 : 4;
+      uint64_t encoding = isLong(both) ? both : static_cast<uint32_t>(both);
+      Slot& slot = slots[homeOf(encoding)];
+      CachedInstruction result = slot.load();
+      if (result.length == length && slot.encoding == encoding) [[likely]]
+        return {result.pointer, length, result.traits};
+    }
+    return decodeSlowly(bytes);
   }
 
   [[nodiscard]] const Disassembler& disassembler() const { return *llvmDecoder; }
 
-private:
-  struct Slot {
-    uint64_t encoding = 0;
-    const CachedInstruction* result = nullptr;
-  };
-  static constexpr unsigned slotBits = 15;
+  static constexpr unsigned slotBits = 20;
 
-  const CachedInstruction& find(uint64_t encoding) {
-    Slot& slot = recent[(encoding * 0x9e3779b97f4a7c15) >> (64 - slotBits)];
-    if (slot.encoding != encoding || !slot.result) [[unlikely]]
-      slot = {encoding, &findShared(encoding)};
-    return *slot.result;
+  /// Free until `result` is set, which publishes `encoding`.
+  struct Slot {
+    uint64_t encoding;
+    uint64_t result;
+
+    CachedInstruction load() {
+      return std::bit_cast<CachedInstruction>(
+          std::atomic_ref(result).load(std::memory_order_acquire));
+    }
+  };
+
+private:
+  static bool isLong(uint64_t encoding) { return (encoding & 0xc0000000) == 0xc0000000; }
+  static size_t homeOf(uint64_t encoding) {
+    return (encoding * 0x9e3779b97f4a7c15) >> (64 - slotBits);
   }
-  const CachedInstruction& findShared(uint64_t encoding);
-  const CachedInstruction& decodeLast(llvm::ArrayRef<uint8_t> bytes);
+
+  CachedInstruction decodeSlowly(llvm::ArrayRef<uint8_t> bytes);
+  Slot& slotOf(uint64_t encoding);
+  CachedInstruction find(uint64_t encoding);
+  CachedInstruction findInOverflow(uint64_t encoding, uint64_t extension);
+  CachedInstruction describe(uint64_t encoding, uint64_t extension);
 
   InstructionCache& cache;
   std::shared_ptr<Table> table;
+  Slot* slots = nullptr;
+  llvm::MutableArrayRef<Instruction> spareRoom;
   std::unique_ptr<Disassembler> llvmDecoder;
   Describer describer;
-  std::vector<Slot> recent;
 };
 
 } // namespace ldsrace::isa

@@ -45,7 +45,7 @@ struct RegisterRange {
     unsigned high = std::min(end(), other.end());
     return low < high ? RegisterRange(low, high - low) : RegisterRange();
   }
-  bool operator==(const RegisterRange&) const = default;
+  auto operator<=>(const RegisterRange&) const = default;
 };
 
 /// Such as `v3`, `s[4:7]` or `vcc`.
@@ -64,6 +64,9 @@ public:
   [[nodiscard]] const RegisterRange* begin() const { return ranges.data(); }
   [[nodiscard]] const RegisterRange* end() const { return ranges.data() + length; }
   [[nodiscard]] bool empty() const { return length == 0; }
+  [[nodiscard]] unsigned size() const { return length; }
+  /// Empty from size() up to the capacity.
+  RegisterRange operator[](unsigned index) const { return ranges[index]; }
 
   /// The first part of `range` that is in the list. Empty if none is.
   [[nodiscard]] RegisterRange overlap(RegisterRange range) const {

@@ -1,5 +1,7 @@
 #include "passes/consult_final_code.h"
 
+#include "passes/machine/wait_warnings.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -62,6 +64,7 @@ DenseMap<const Function*, LoadSteps> consultFinalCode(Module& module, Optimizati
       expectedToOptional(
           machine::generateFinalCode(module, *CodeGenOpt::getLevel(level.getSpeedupLevel())))
           .value_or(machine::FinalCode());
+  machine::warnAboutMissingWaits(code);
   for (const auto& [function, plan] : plans) {
     const machine::FinalFunction* own = code.find(*function);
     if (plan.own.loadsToLds)

@@ -38,51 +38,87 @@ struct Checker::Workspace {
 class Checker::Refinement {
 public:
   Refinement(Checker& checker, const Graph& graph, const Routine& routine, const Hazards& plain)
-      : checker(checker), graph(graph), routine(routine), slices(sliceGraph(graph)) {
-    llvm::DenseSet<uint64_t> suspects;
+      : checker(checker), graph(graph), routine(routine),
+        slicing{.wantsAddresses = plain.needsFootprints,
+                .wantsPredicates = !plain.findings.empty()} {
     for (const Finding& finding : plain.findings)
-      suspects.insert(finding.consumer);
+      suspects.push_back(finding.consumer);
     for (const Gap& gap : plain.gaps)
-      suspects.insert(gap.address);
-    llvm::SmallVector<Step> kept;
-    for (const Block& block : graph.blocks) {
-      kept.clear();
-      for (const Step& step : block.steps)
-        if (step.instruction->memory != isa::MemoryClass::None ||
-            step.instruction->control != isa::Control::None || suspects.contains(step.address))
-          kept.push_back(step);
-      steps.push_back(llvm::ArrayRef(kept).copy(storage));
-    }
+      suspects.push_back(gap.address);
+    std::ranges::sort(suspects);
+    for (const Block& block : graph.blocks)
+      slicing.wantsInertCalls |= llvm::any_of(suspectsIn(block), [&](uint64_t address) {
+        return graph.functions[block.function].isInert ||
+               llvm::any_of(block.steps, [&](const Step& step) {
+                 return step.address == address && step.has(isa::Calls);
+               });
+      });
+    for (const Block& block : graph.blocks)
+      steps.push_back(stepsThatMatter(block));
   }
 
+  /// The first attempt joins paths freely. A second keeps apart those that might help.
   Hazards run() {
     unsigned threadCount = threadCountOf(routine.workgroup);
-    Hazards hazards = attempt(threadCount, false);
+    std::vector<BlockSlice> slices = sliceGraph(graph, slicing);
+    Hazards hazards = attempt(slices, threadCount);
     if (isClean(hazards))
       return hazards;
     // Unless it is told, a compiler allows for far more threads than the kernel's arrays do.
-    if (!routine.workgroup.shape)
-      threadCount = checker.workspaceFor(threadCount)
-                        .footprints.threadsThatFit(routine.workgroup.staticLdsBytes);
-    return attempt(threadCount, true);
+    unsigned fitting = routine.workgroup.shape
+                           ? threadCount
+                           : checker.workspaceFor(threadCount)
+                                 .footprints.threadsThatFit(routine.workgroup.staticLdsBytes);
+    bool mayHelp = fitting != threadCount || !slicing.decisiveBranches.empty() ||
+                   (!slicing.wantsPredicates && hasRepeatedTest());
+    slicing.wantsPredicates = true;
+    return mayHelp ? attempt(sliceGraph(graph, slicing), fitting) : hazards;
   }
 
 private:
-  Hazards attempt(unsigned threadCount, bool separatesConditions) {
-    Workspace& workspace = checker.workspaceFor(threadCount);
-    workspace.footprints.clear();
-    Graph unrolled = unroll({graph, routine, slices, steps, separatesConditions}, workspace.values,
-                            workspace.footprints);
-    return findHazards(unrolled, routine, &workspace.footprints);
+  [[nodiscard]] llvm::ArrayRef<uint64_t> suspectsIn(const Block& block) const {
+    if (block.steps.empty())
+      return {};
+    auto first = std::ranges::lower_bound(suspects, uint64_t{block.steps.front().address});
+    auto end = std::ranges::lower_bound(suspects, block.steps.back().end());
+    return llvm::ArrayRef(suspects).slice(first - suspects.begin(), end - first);
+  }
+
+  /// Unrolling adds no path, so only a suspect can be the consumer of a register.
+  llvm::ArrayRef<Step> stepsThatMatter(const Block& block) {
+    llvm::ArrayRef<uint64_t> own = suspectsIn(block);
+    const Callees* callees = block.calls.data();
+    scratch.clear();
+    for (const Step& step : block.steps) {
+      if (step.has(isa::Calls)
+              ? slicing.wants(graph, *callees++)
+              : step.has(isa::AccessesMemory | isa::Waits | isa::EndsBlock | isa::IsBarrier) ||
+                    std::ranges::binary_search(own, uint64_t{step.address}))
+        scratch.push_back(step);
+    }
+    return llvm::ArrayRef(scratch).copy(storage);
+  }
+
+  [[nodiscard]] bool hasRepeatedTest() const {
+    return llvm::any_of(findPredicates(graph), [](const auto& each) { return each.tested != 0; });
+  }
+
+  Hazards attempt(llvm::ArrayRef<BlockSlice> slices, unsigned threadCount) {
+    auto& [values, footprints] = checker.workspaceFor(threadCount);
+    footprints.clear();
+    Unrolled unrolled = unroll({graph, routine, slicing, slices, steps}, values, footprints);
+    slicing.decisiveBranches = std::move(unrolled.blurredBranches);
+    return findHazards(unrolled.graph, routine, slicing.wantsAddresses ? &footprints : nullptr);
   }
 
   Checker& checker;
   const Graph& graph;
   const Routine& routine;
-  std::vector<BlockSlice> slices;
+  SliceRequest slicing;
+  std::vector<uint64_t> suspects; ///< The consumers that the plain graph gave, in order.
   llvm::BumpPtrAllocator storage;
-  /// By block. Unrolling adds no path, so the other steps cannot be consumers of a register.
-  std::vector<llvm::ArrayRef<Step>> steps;
+  std::vector<Step> scratch;
+  std::vector<llvm::ArrayRef<Step>> steps; ///< By block.
 };
 
 Checker::Checker(Options options) : options(options) {}

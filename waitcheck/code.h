@@ -12,16 +12,15 @@ namespace ldsrace::waitcheck {
 /// An instruction in its place.
 struct Step {
   const isa::Instruction* instruction = nullptr;
-  uint64_t address : 56 = 0;
+  uint64_t address : 48 = 0;
   uint64_t length : 8 = 0;
+  uint64_t traits : 8 = 0;
 
+  [[nodiscard]] bool has(unsigned anyOfTraits) const { return (traits & anyOfTraits) != 0; }
   [[nodiscard]] uint64_t end() const { return address + length; }
+  /// Barriers do too, so that waves on different paths can meet there.
+  [[nodiscard]] bool endsBlock() const { return has(isa::EndsBlock | isa::IsBarrier); }
 };
-
-/// Barriers end blocks too, so that waves on different paths can meet there.
-inline bool endsBlock(const isa::Instruction& instruction) {
-  return instruction.endsBlock() || instruction.control == isa::Control::Barrier;
-}
 
 class Code {
 public:

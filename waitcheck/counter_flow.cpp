@@ -14,9 +14,11 @@
 #include "waitcheck/pending.h"
 #include "waitcheck/worklist.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <map>
+#include <set>
 
 namespace ldsrace::waitcheck {
 namespace {
@@ -25,27 +27,29 @@ using isa::Control;
 using isa::MemoryClass;
 using LdsKind = isa::LdsAccess::Kind;
 
-constexpr std::array allQueues{Queue::Vector, Queue::Ds, Queue::UnorderedVm, Queue::UnorderedLgkm};
-
-/// In place of a footprint where they are not yet worked out.
+/// In place of a footprint where they are not worked out.
 constexpr FootprintId someFootprint = 1;
 
-/// A probe's footprint holds the queue and the age that it entered with.
-FootprintId probeFor(const Pending& operation) {
-  return operation.exposedAt ? 1 : 2 + operation.age * queueCount + unsigned(operation.queue);
+/// The first events are the probes.
+constexpr EventId exposedProbe = 1;
+constexpr EventId firstRealEvent = 2 + allQueues.size() * retirementAge(Queue::Vector);
+
+EventId probeFor(Pending operation) {
+  return operation.exposedAt != 0 ? exposedProbe
+                                  : 2 + operation.age * allQueues.size() + operation.queueNumber;
 }
 
+bool isProbe(Pending operation) { return operation.event < firstRealEvent; }
+
 const PendingSet& allProbes() {
-  static const Step callersBarrier;
   static const PendingSet probes = [] {
-    PendingSet unordered{{.exposedAt = &callersBarrier}};
+    PendingSet set{{.exposedAt = exposedProbe}};
     for (Queue queue : allQueues)
-      for (uint8_t age = 0; age < retirementAge(queue); ++age)
-        unordered.push_back({.queue = queue, .age = age});
-    for (Pending& probe : unordered)
-      probe.footprint = probeFor(probe);
-    PendingSet set;
-    join(set, unordered);
+      for (unsigned age = 0; age < retirementAge(queue); ++age)
+        set.push_back({.age = age, .queueNumber = static_cast<uint8_t>(queue)});
+    for (Pending& probe : set)
+      probe.event = probeFor(probe);
+    normalize(set);
     return set;
   }();
   return probes;
@@ -59,7 +63,8 @@ class CounterFlow {
 public:
   CounterFlow(const Graph& graph, const Routine& routine, const Footprints* footprints)
       : graph(graph), routine(routine), footprints(footprints), states(graph.blocks.size()),
-        summaries(graph.functions.size()) {}
+        firstEvents(graph.blocks.size()), summaries(graph.functions.size()),
+        events(firstRealEvent, {.footprint = someFootprint}), board(events) {}
 
   Hazards run() && {
     for (auto [id, function] : llvm::enumerate(graph.functions))
@@ -68,8 +73,11 @@ public:
           flowInto(entry, id == 0 ? PendingSet() : allProbes());
     while (!worklist.empty())
       visit(worklist.take());
+    // A doubtful conflict does not drop its operation, so only the first of each is kept here.
+    llvm::DenseSet<uint64_t> doubtful;
     for (const Finding& finding : llvm::make_second_range(findings))
-      addMerged(finding);
+      if (finding.isCertain || doubtful.insert(finding.producer).second)
+        addMerged(finding);
     return std::move(hazards);
   }
 
@@ -80,46 +88,54 @@ private:
     std::set<BlockId> callers;
   };
 
-  void flowInto(BlockId block, llvm::ArrayRef<Pending> set) {
+  void flowInto(BlockId block, const PendingSet& set) {
     if (widen(states[block], set))
       worklist.add(block);
   }
 
-  static bool widen(std::optional<PendingSet>& state, llvm::ArrayRef<Pending> set) {
+  static bool widen(std::optional<PendingSet>& state, const PendingSet& set) {
     if (state)
       return join(*state, set);
-    state = set.vec();
+    state = set;
     return true;
+  }
+
+  EventId numberEvents(const Block& block) {
+    EventId first = events.size();
+    const FootprintId* footprint = block.footprints.data();
+    for (const Step& step : block.steps) {
+      if (!step.has(isa::AccessesMemory | isa::IsBarrier))
+        continue;
+      Event event{&step, step.instruction->destination};
+      if (step.has(isa::TouchesLds))
+        event.footprint = footprints ? *footprint++ : someFootprint;
+      events.push_back(event);
+    }
+    return first;
   }
 
   void visit(BlockId id) {
     const Block& block = graph.blocks[id];
-    board.load(*states[id]);
+    if (firstEvents[id] == 0)
+      firstEvents[id] = numberEvents(block);
+    EventId event = firstEvents[id];
     const Callees* callees = block.calls.data();
-    const FootprintId* footprint = block.footprints.data();
+    board.load(*states[id]);
     for (const Step& step : block.steps) {
       const isa::Instruction& instruction = *step.instruction;
-      if (board.mayConflict([&](const RegisterSet& pending) {
-            return pending.overlaps(instruction.writes) || pending.overlaps(instruction.reads);
-          }))
+      if (board.recentDestinations().isTouchedBy(instruction) &&
+          board.destinations().isTouchedBy(instruction))
         checkRegisters(step);
-      if (instruction.memory != MemoryClass::None)
-        issue(step, instruction.lds.kind == LdsKind::None ? 0
-                    : footprints                          ? *footprint++
-                                                          : assumedFootprint());
-      else if (instruction.control == Control::Wait)
+      if (step.has(isa::AccessesMemory))
+        issue(event++);
+      else if (step.has(isa::Waits))
         board.wait(instruction.wait);
-      else if (instruction.control == Control::Barrier)
-        board.passBarrier(step);
-      else if (instruction.isCall() && !call(*callees++, id))
+      else if (step.has(isa::IsBarrier))
+        board.passBarrier(event++);
+      else if (step.has(isa::Calls) && !call(*callees++, id))
         return;
     }
     leave(block);
-  }
-
-  /// Once footprints are known to be needed, there is nothing more to learn without them.
-  [[nodiscard]] FootprintId assumedFootprint() const {
-    return hazards.needsFootprints ? 0 : someFootprint;
   }
 
   void leave(const Block& block) {
@@ -127,7 +143,7 @@ private:
     for (BlockId successor : block.successors)
       flowInto(successor, scratch);
     if (!block.otherWavesResume.empty()) {
-      std::erase_if(scratch, [](const Pending& operation) { return !operation.exposedAt; });
+      std::erase_if(scratch, [](Pending operation) { return operation.exposedAt == 0; });
       for (BlockId other : block.otherWavesResume)
         flowInto(other, scratch);
     }
@@ -137,7 +153,7 @@ private:
       scratch.clear();
     if (block.function == 0)
       return checkReturnToUnknownCaller(block.steps.back());
-    std::erase_if(scratch, [](const Pending& operation) { return operation.isFromCaller; });
+    std::erase_if(scratch, [](Pending operation) { return operation.isFromCaller; });
     Summary& summary = summaries[block.function];
     if (widen(summary.exit, scratch))
       for (BlockId caller : summary.callers)
@@ -153,28 +169,32 @@ private:
     return std::nullopt;
   }
 
-  void issue(const Step& step, FootprintId footprint) {
-    const isa::Instruction& instruction = *step.instruction;
-    if (footprint != 0)
-      checkLds(step, footprint);
+  void issue(EventId id) {
+    const Event& event = events[id];
+    const isa::Instruction& instruction = *event.step->instruction;
+    // Once footprints are known to be needed, there is nothing more to learn without them.
+    bool touchesLds = event.footprint != 0 && !hazards.needsFootprints;
+    if (touchesLds)
+      checkLds(event);
     std::optional<Queue> queue = orderedQueueOf(instruction);
     if (queue)
       board.advance(*queue);
-    if (instruction.writes.empty() && footprint == 0)
+    if (event.destination.empty() && !touchesLds)
       return;
-    board.add({&step, nullptr, footprint, queue.value_or(Queue::UnorderedLgkm)});
-    if (!queue && instruction.memory == MemoryClass::Flat && !instruction.writes.empty())
-      board.add({&step, nullptr, 0, Queue::UnorderedVm});
+    auto enter = [&](Queue into) {
+      board.add({.event = id, .queueNumber = static_cast<uint8_t>(into)});
+    };
+    enter(queue.value_or(Queue::UnorderedLgkm));
+    if (!queue && instruction.memory == MemoryClass::Flat && !event.destination.empty())
+      enter(Queue::UnorderedVm);
   }
 
   void checkRegisters(const Step& step) {
     const isa::Instruction& instruction = *step.instruction;
     std::optional<Queue> ownQueue = orderedQueueOf(instruction);
     for (Queue queue : allQueues)
-      board.dropIf(queue, [&](const Pending& load) {
-        if (!load.producer || load.producer->instruction->writes.empty())
-          return false;
-        isa::RegisterRange destination = *load.producer->instruction->writes.begin();
+      board.dropIf(queue, [&](Pending load) {
+        isa::RegisterRange destination = events[load.event].destination;
         isa::RegisterRange used = instruction.reads.overlap(destination);
         // Loads of one queue write in order.
         isa::RegisterRange overwritten =
@@ -192,53 +212,57 @@ private:
       });
   }
 
-  void checkLds(const Step& step, FootprintId footprint) {
-    LdsKind kind = step.instruction->lds.kind;
-    auto conflicts = [&](const Pending& earlier, Finding::Kind findingKind, Waves waves) {
-      if (!earlier.producer || earlier.footprint == 0 ||
-          !mayRace(earlier.producer->instruction->lds.kind, kind))
+  void checkLds(const Event& access) {
+    LdsKind kind = access.step->instruction->lds.kind;
+    auto conflicts = [&](Pending operation, Finding::Kind findingKind, Waves waves) {
+      const Event& earlier = events[operation.event];
+      if (earlier.footprint == 0 || isProbe(operation) ||
+          (footprints && !footprints->areNear(earlier.footprint, access.footprint)) ||
+          !mayRace(earlier.step->instruction->lds.kind, kind))
         return false;
       if (!footprints) {
         hazards.needsFootprints = true;
         return false;
       }
-      Overlap overlap = footprints->overlap(earlier.footprint, footprint, waves);
+      Overlap overlap = footprints->overlap(earlier.footprint, access.footprint, waves);
       if (overlap != Overlap::None)
-        report(earlier, step, {.kind = findingKind, .isCertain = overlap == Overlap::Certain});
-      return overlap != Overlap::None;
+        report(operation, *access.step,
+               {.kind = findingKind, .isCertain = overlap == Overlap::Certain});
+      return overlap == Overlap::Certain;
     };
     if (kind != LdsKind::AsyncLoad)
-      board.dropIf(Queue::Vector, [&](const Pending& earlier) {
+      board.dropIf(Queue::Vector, [&](Pending earlier) {
         return conflicts(earlier, Finding::Kind::LdsInFlight, Waves::Same);
       });
-    board.dropExposedIf([&](const Pending& earlier) {
-      return conflicts(earlier, Finding::Kind::Barrier, Waves::Different);
+    // Whichever way a FLAT operation goes, only lgkmcnt counts its part in LDS.
+    board.dropExposedIf([&](Pending earlier) {
+      return earlier.queue() != Queue::UnorderedVm &&
+             conflicts(earlier, Finding::Kind::Barrier, Waves::Different);
     });
   }
 
   void checkReturnToUnknownCaller(const Step& step) {
-    for (const Pending& load : scratch)
-      if (!load.exposedAt && !load.producer->instruction->writes.empty())
-        report(load, step,
-               {.kind = Finding::Kind::Return,
-                .registers = *load.producer->instruction->writes.begin()});
+    for (Pending load : scratch)
+      if (isa::RegisterRange destination = events[load.event].destination;
+          load.exposedAt == 0 && !destination.empty())
+        report(load, step, {.kind = Finding::Kind::Return, .registers = destination});
   }
 
   /// Returns whether a return from the call has been found.
   bool call(Callees callees, BlockId caller) {
     auto isUnaffected = [&](FunctionId id) {
       const Function& callee = graph.functions[id];
-      return callee.isInert && !board.mayConflict([&](const RegisterSet& pending) {
-        return pending.overlaps(callee.touched);
-      });
+      return callee.isInert && !(board.recentDestinations().overlaps(callee.touched) &&
+                                 board.destinations().overlaps(callee.touched));
     };
     if (!callees.empty() && llvm::all_of(callees, isUnaffected))
       return true;
     board.store(scratch);
     PendingSet passedIn;
     for (Pending operation : scratch)
-      if (operation.isFromCaller = true; operation.producer)
+      if (operation.isFromCaller = true; !isProbe(operation))
         passedIn.push_back(operation);
+    normalize(passedIn);
     PendingSet after;
     bool returns = callees.empty();
     for (FunctionId id : callees) {
@@ -255,39 +279,40 @@ private:
     return returns;
   }
 
-  static PendingSet applySummary(const PendingSet& exit, const PendingSet& before) {
+  [[nodiscard]] PendingSet applySummary(const PendingSet& exit, const PendingSet& before) const {
     PendingSet after;
-    for (const Pending& survivor : exit) {
-      if (survivor.producer) {
+    for (Pending survivor : exit) {
+      if (!isProbe(survivor)) {
         after.push_back(survivor);
         continue;
       }
       for (Pending operation : before) {
-        if (probeFor(operation) != survivor.footprint ||
-            (survivor.exposedAt && operation.footprint == 0))
+        if (probeFor(operation) != survivor.event ||
+            (survivor.exposedAt != 0 && events[operation.event].footprint == 0))
           continue;
-        if (!operation.exposedAt) {
+        if (operation.exposedAt == 0) {
           operation.age = survivor.age;
           operation.exposedAt = survivor.exposedAt;
         }
         after.push_back(operation);
       }
     }
+    normalize(after);
     return after;
   }
 
   /// Keeps, for each consumer and counter, the producer that needs the strongest wait.
-  void report(const Pending& operation, const Step& consumer, Finding finding) {
+  void report(Pending operation, const Step& consumer, Finding finding) {
     finding.wait = operation.requiredWait();
-    finding.producer = operation.producer->address;
+    finding.producer = events[operation.event].step->address;
     finding.consumer = consumer.address;
-    finding.barrier = operation.exposedAt ? operation.exposedAt->address : 0;
+    finding.barrier = operation.exposedAt != 0 ? events[operation.exposedAt].step->address : 0;
     auto [entry, isNew] = findings.try_emplace(
-        {finding.consumer, finding.concernsLds() ? finding.kind : Finding::Kind::Use,
-         usesVmcnt(operation.queue)},
-        finding);
+        {finding.consumer, finding.concernsLds(), usesVmcnt(operation.queue())}, finding);
+    // The wait that a barrier needs comes earlier, and so also serves the wave's own accesses.
     auto rank = [](const Finding& each) {
-      return std::tuple(!each.isCertain, each.wait.vm, each.wait.lgkm, each.producer, each.barrier);
+      return std::tuple(!each.isCertain, each.kind != Finding::Kind::Barrier, each.wait.vm,
+                        each.wait.lgkm, each.producer, each.barrier);
     };
     if (!isNew && rank(finding) < rank(entry->second))
       entry->second = finding;
@@ -307,11 +332,13 @@ private:
   const Routine& routine;
   const Footprints* footprints;
   std::vector<std::optional<PendingSet>> states; ///< By block. Absent until it is reached.
+  std::vector<EventId> firstEvents;              ///< By block. Zero until it is reached.
   std::vector<Summary> summaries;
+  std::vector<Event> events;
   Worklist<> worklist;
   Scoreboard board;
   PendingSet scratch;
-  std::map<std::tuple<uint64_t, Finding::Kind, bool>, Finding> findings;
+  std::map<std::tuple<uint64_t, bool, bool>, Finding> findings;
   Hazards hazards;
 };
 

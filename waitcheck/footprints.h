@@ -23,11 +23,12 @@ public:
   void clear() { footprints.resize(1); }
   [[nodiscard]] size_t bytesUsed() const { return spanCount * sizeof(Span); }
 
+  /// A quick test that overlap() need not be asked.
+  [[nodiscard]] bool areNear(FootprintId a, FootprintId b) const {
+    return footprints[a].begin < footprints[b].end && footprints[b].begin < footprints[a].end;
+  }
   [[nodiscard]] Overlap overlap(FootprintId a, FootprintId b, Waves waves) const {
-    const Footprint& first = footprints[a];
-    const Footprint& second = footprints[b];
-    return first.begin < second.end && second.begin < first.end ? compare(first, second, waves)
-                                                                : Overlap::None;
+    return compare(footprints[a], footprints[b], waves);
   }
 
   /// The most threads with which no access that starts within `ldsBytes` runs past them.

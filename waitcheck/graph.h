@@ -33,6 +33,14 @@ struct Block {
   std::vector<FootprintId> footprints; ///< One for each step that may touch LDS.
   /// The blocks where other waves go on from the barrier that ends this one.
   llvm::SmallVector<BlockId, 0> otherWavesResume;
+
+  [[nodiscard]] bool isConditional() const {
+    return successors.size() == 2 &&
+           steps.back().instruction->control == isa::Control::ConditionalBranch;
+  }
+  [[nodiscard]] bool endsInBarrier() const {
+    return !steps.empty() && steps.back().has(isa::IsBarrier);
+  }
 };
 
 /// The sets cover its callees too.

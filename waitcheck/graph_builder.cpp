@@ -121,7 +121,7 @@ private:
     whole.code.decode(address, limit, steps);
     node.decoded = ArrayRef(steps).copy(whole.graph.storage);
     node.endsInNonsense =
-        steps.empty() || (!endsBlock(*steps.back().instruction) && steps.back().end() < limit);
+        steps.empty() || (!steps.back().endsBlock() && steps.back().end() < limit);
   }
 
   void visit(Place place) {
@@ -144,14 +144,14 @@ private:
       const isa::Instruction& instruction = *step.instruction;
       if (values.execZeroSince() && instruction.isVector && !instruction.ignoresExec)
         noteNeverRuns(step, *values.execZeroSince(), outcome);
-      if (instruction.isCall()) {
+      if (step.has(isa::Calls)) {
         if (place.mode != IssueMode())
           outcome.gaps.push_back({step.address, Gap::Kind::UnsupportedControl});
         if (!call(step, values, outcome)) {
           steps = {steps.begin(), &step + 1};
           return false;
         }
-      } else if (instruction.writesScalar && !instruction.endsBlock()) {
+      } else if (step.has(isa::WritesScalar) && !step.endsBlock()) {
         values.execute(step);
       }
     }
@@ -315,9 +315,7 @@ private:
       const isa::Instruction& instruction = *step.instruction;
       function.touched.add(instruction.reads);
       function.written.add(instruction.writes);
-      function.isInert &= instruction.memory == isa::MemoryClass::None && !instruction.isCall() &&
-                          instruction.control != Control::Wait &&
-                          instruction.control != Control::Barrier;
+      function.isInert &= !step.has(isa::AccessesMemory | isa::Calls | isa::Waits | isa::IsBarrier);
     }
     if (block.exit == Block::Exit::ConventionalTailCall)
       function.isInert = false;
@@ -341,8 +339,8 @@ private:
         }))
       result.findings.push_back(*outcome.neverRuns);
     result.instructionCount += steps.size();
-    result.memoryOperationCount += llvm::count_if(
-        steps, [](const Step& step) { return step.instruction->memory != isa::MemoryClass::None; });
+    result.memoryOperationCount +=
+        llvm::count_if(steps, [](const Step& step) { return step.has(isa::AccessesMemory); });
   }
 
   GraphBuilder& whole;

@@ -1,102 +1,101 @@
 #include "waitcheck/pending.h"
 
-#include <llvm/ADT/STLExtras.h>
-
 namespace ldsrace::waitcheck {
 namespace {
 
-auto identity(const Pending& operation) {
-  return std::tie(operation.producer, operation.exposedAt, operation.footprint, operation.queue,
-                  operation.isFromCaller);
+void keepYoungest(std::vector<Pending>& sorted) {
+  sorted.erase(std::unique(sorted.begin(), sorted.end(), std::mem_fn(&Pending::isSameButForAge)),
+               sorted.end());
 }
 
 } // namespace
 
-bool join(PendingSet& into, llvm::ArrayRef<Pending> other) {
-  if (other.empty() || other.equals(into))
-    return false;
-  PendingSet joined;
-  joined.reserve(into.size() + other.size());
-  llvm::append_range(joined, into);
-  llvm::append_range(joined, other);
-  std::ranges::sort(joined, [](const Pending& a, const Pending& b) {
-    return std::pair(identity(a), a.age) < std::pair(identity(b), b.age);
-  });
-  auto isSame = [](const Pending& a, const Pending& b) { return identity(a) == identity(b); };
-  joined.erase(std::unique(joined.begin(), joined.end(), isSame), joined.end());
-  std::ranges::sort(joined, [](const Pending& a, const Pending& b) {
-    return std::pair(b.age, identity(a)) < std::pair(a.age, identity(b));
-  });
-  return std::exchange(into, std::move(joined)) != into;
+void normalize(std::vector<Pending>& list) {
+  if (!std::is_sorted(list.begin(), list.end()))
+    std::sort(list.begin(), list.end());
+  keepYoungest(list);
 }
 
-void Scoreboard::load(llvm::ArrayRef<Pending> set) {
+bool join(PendingSet& into, const PendingSet& other) {
+  auto known = into.begin();
+  auto addsNothing = [&](Pending operation) {
+    while (known != into.end() && *known < operation && !known->isSameButForAge(operation))
+      ++known;
+    return known != into.end() && known->isSameButForAge(operation) && known->age <= operation.age;
+  };
+  if (std::ranges::all_of(other, addsNothing))
+    return false;
+  PendingSet joined(into.size() + other.size());
+  std::merge(into.begin(), into.end(), other.begin(), other.end(), joined.begin());
+  keepYoungest(joined);
+  into = std::move(joined);
+  return true;
+}
+
+void Scoreboard::load(const PendingSet& set) {
   for (Line& line : lines) {
     line.entries.clear();
-    line.oldest = 0;
     line.clock = 0;
+    line.horizon = line.sweptUpTo = INT_MIN;
   }
-  exposed.clear();
   registers = {};
   registersAreStale = false;
-  for (const Pending& operation : set)
-    add(operation);
+  auto next = set.begin();
+  for (; next != set.end() && next->exposedAt == 0; ++next)
+    add(*next);
+  exposed.assign(next, set.end());
 }
 
-void Scoreboard::store(PendingSet& set) const {
-  set = exposed;
-  for (const Line& line : lines)
-    for (const Entry& entry : line.outstanding())
+void Scoreboard::store(PendingSet& set) {
+  set.clear();
+  for (Line& line : lines) {
+    sweep(line);
+    for (const Entry& entry : line.entries)
       set.push_back(line.aged(entry));
-}
-
-void Scoreboard::advance(Queue queue) {
-  ++lines[static_cast<unsigned>(queue)].clock;
-  retire(queue, retirementAge(queue));
-}
-
-void Scoreboard::add(const Pending& operation) {
-  if (operation.exposedAt)
-    return exposed.push_back(operation);
-  Line& line = lines[static_cast<unsigned>(operation.queue)];
-  line.entries.push_back({operation, line.clock - operation.age});
-  if (operation.producer)
-    registers.add(operation.producer->instruction->writes);
+  }
+  set.insert(set.end(), exposed.begin(), exposed.end());
+  normalize(set);
 }
 
 void Scoreboard::wait(isa::WaitCounts counts) {
   retire(Queue::Vector, counts.vm);
-  retire(Queue::UnorderedVm, counts.vm);
   retire(Queue::Ds, counts.lgkm);
-  retire(Queue::UnorderedLgkm, counts.lgkm);
-}
-
-void Scoreboard::passBarrier(const Step& barrier) {
-  exposed.clear();
-  for (const Line& line : lines)
-    for (const Entry& entry : line.outstanding()) {
-      Pending operation = line.aged(entry);
-      operation.exposedAt = &barrier;
-      if (operation.footprint != 0)
-        exposed.push_back(operation);
+  for (Queue queue : {Queue::UnorderedVm, Queue::UnorderedLgkm})
+    if (Line& line = lineOf(queue); (usesVmcnt(queue) ? counts.vm : counts.lgkm) == 0) {
+      registersAreStale |= !line.entries.empty();
+      line.entries.clear();
     }
 }
 
-void Scoreboard::retire(Queue queue, unsigned minimumAge) {
-  Line& line = lines[static_cast<unsigned>(queue)];
-  for (; line.oldest < line.entries.size() &&
-         line.clock - line.entries[line.oldest].issuedAt >= static_cast<int>(minimumAge);
-       ++line.oldest)
-    registersAreStale = true;
+void Scoreboard::passBarrier(EventId barrier) {
+  exposed.clear();
+  for (Line& line : lines) {
+    sweep(line);
+    for (const Entry& entry : line.entries) {
+      Pending operation = line.aged(entry);
+      operation.exposedAt = barrier;
+      if (events[operation.event].footprint != 0)
+        exposed.push_back(operation);
+    }
+  }
 }
 
-const RegisterSet& Scoreboard::refreshRegisters() {
-  registers = {};
-  registersAreStale = false;
-  for (const Line& line : lines)
-    for (const Entry& entry : line.outstanding())
-      if (entry.operation.producer)
-        registers.add(entry.operation.producer->instruction->writes);
+void Scoreboard::sweep(Line& line) {
+  if (std::exchange(line.sweptUpTo, line.horizon) != line.horizon)
+    registersAreStale |= std::erase_if(line.entries, [&](const Entry& entry) {
+                           return entry.issuedAt < line.horizon;
+                         }) != 0;
+}
+
+const RegisterSet& Scoreboard::destinations() {
+  for (Line& line : lines)
+    sweep(line);
+  if (std::exchange(registersAreStale, false)) {
+    registers = {};
+    for (const Line& line : lines)
+      for (const Entry& entry : line.entries)
+        registers.add(events[entry.operation.event].destination);
+  }
   return registers;
 }
 

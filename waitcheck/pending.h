@@ -13,7 +13,7 @@ enum class Queue : uint8_t {
   UnorderedVm,
   UnorderedLgkm,
 };
-constexpr unsigned queueCount = 4;
+constexpr std::array allQueues{Queue::Vector, Queue::Ds, Queue::UnorderedVm, Queue::UnorderedLgkm};
 
 constexpr bool usesVmcnt(Queue queue) {
   return queue == Queue::Vector || queue == Queue::UnorderedVm;
@@ -26,54 +26,82 @@ constexpr unsigned retirementAge(Queue queue) {
                                 : 1;
 }
 
-struct Pending {
-  /// Null for a probe, which stands for any of a caller's operations (see counter_flow.cpp).
-  const Step* producer = nullptr;
-  /// Set for an LDS access that was outstanding at the last barrier. Other waves cannot tell when
-  /// it retires, so no wait clears it, and it keeps the age that it had there.
-  const Step* exposedAt = nullptr;
-  FootprintId footprint = 0;
-  Queue queue = Queue::Vector;
-  uint8_t age = 0;
-  bool isFromCaller = false;
+using EventId = uint32_t;
 
-  /// The weakest wait that retires it.
-  [[nodiscard]] isa::WaitCounts requiredWait() const {
-    return usesVmcnt(queue) ? isa::WaitCounts{.vm = age} : isa::WaitCounts{.lgkm = age};
-  }
-  bool operator==(const Pending&) const = default;
+/// A memory operation or a barrier, at one place in the graph.
+struct Event {
+  const Step* step = nullptr;
+  isa::RegisterRange destination;
+  FootprintId footprint = 0;
 };
 
-/// Each operation once, with the least age that it has on any path. The oldest come first.
+/// An outstanding operation, in one word so that sets of them sort and merge quickly.
+///
+///   63         37 36   35 34          8  7            6    0
+///   | exposedAt | queue |    event     | isFromCaller | age |
+struct Pending {
+  uint64_t age : 7 = 0;
+  uint64_t isFromCaller : 1 = 0;
+  uint64_t event : 27 = 0;
+  uint64_t queueNumber : 2 = 0;
+  /// For an LDS access that was outstanding at the last barrier, that barrier, and otherwise 0.
+  /// Other waves cannot tell when it retires, so no wait clears it and it keeps its age.
+  uint64_t exposedAt : 27 = 0;
+
+  [[nodiscard]] Queue queue() const { return static_cast<Queue>(queueNumber); }
+  /// The weakest wait that retires it.
+  [[nodiscard]] isa::WaitCounts requiredWait() const {
+    auto count = static_cast<uint8_t>(age);
+    return usesVmcnt(queue()) ? isa::WaitCounts{.vm = count} : isa::WaitCounts{.lgkm = count};
+  }
+  [[nodiscard]] uint64_t word() const { return std::bit_cast<uint64_t>(*this); }
+  [[nodiscard]] bool isSameButForAge(Pending other) const { return (word() ^ other.word()) < 128; }
+  bool operator==(Pending other) const { return word() == other.word(); }
+  bool operator<(Pending other) const { return word() < other.word(); }
+};
+
+/// In order, and each operation once, with the least age that it has on any path.
 using PendingSet = std::vector<Pending>;
 
-/// Returns whether `into` changed. `other` may be in any order.
-bool join(PendingSet& into, llvm::ArrayRef<Pending> other);
+/// Makes a PendingSet of any list.
+void normalize(std::vector<Pending>& list);
+/// Returns whether `into` changed.
+bool join(PendingSet& into, const PendingSet& other);
 
-/// A PendingSet in the form that suits stepping through a block.
+/// A PendingSet in the form that suits stepping through a block: ageing and waiting move a clock,
+/// and retired operations are swept out later.
 class Scoreboard {
 public:
-  void load(llvm::ArrayRef<Pending> set);
-  void store(PendingSet& set) const;
+  explicit Scoreboard(const std::vector<Event>& events) : events(events) {}
+
+  void load(const PendingSet& set);
+  void store(PendingSet& set);
 
   /// Ages the queue, as each operation that enters it does.
-  void advance(Queue queue);
-  void add(const Pending& operation);
-  void wait(isa::WaitCounts counts);
-  void passBarrier(const Step& barrier);
-
-  /// Whether an outstanding load may write what `touches` finds in a RegisterSet.
-  bool mayConflict(auto touches) {
-    return touches(registers) && (!registersAreStale || touches(refreshRegisters()));
+  void advance(Queue queue) {
+    ++lineOf(queue).clock;
+    retire(queue, retirementAge(queue));
   }
+  void add(Pending operation) {
+    Line& line = lineOf(operation.queue());
+    line.entries.emplace_back() = {operation, line.clock - static_cast<int>(operation.age)};
+    registers.add(events[operation.event].destination);
+  }
+  void wait(isa::WaitCounts counts);
+  void passBarrier(EventId barrier);
+
+  /// The destinations of outstanding loads, and perhaps of some that have retired.
+  [[nodiscard]] const RegisterSet& recentDestinations() const { return registers; }
+  /// Exactly the former.
+  const RegisterSet& destinations();
 
   /// Visits operations, and drops those for which `visit` returns true.
   void dropIf(Queue queue, auto visit) {
-    Line& line = lines[static_cast<unsigned>(queue)];
-    auto kept = std::remove_if(line.entries.begin() + line.oldest, line.entries.end(),
-                               [&](const Entry& entry) { return visit(line.aged(entry)); });
-    registersAreStale |= kept != line.entries.end();
-    line.entries.erase(kept, line.entries.end());
+    Line& line = lineOf(queue);
+    sweep(line);
+    registersAreStale |= std::erase_if(line.entries, [&](const Entry& entry) {
+                           return visit(line.aged(entry));
+                         }) != 0;
   }
   void dropExposedIf(auto visit) { std::erase_if(exposed, visit); }
 
@@ -84,13 +112,12 @@ private:
   };
 
   struct Line {
-    std::vector<Entry> entries; ///< Oldest first. Those before `oldest` have retired.
-    size_t oldest = 0;
+    std::vector<Entry> entries;
     int clock = 0;
+    /// What was issued before this time has retired.
+    int horizon = INT_MIN;
+    int sweptUpTo = INT_MIN;
 
-    [[nodiscard]] llvm::ArrayRef<Entry> outstanding() const {
-      return llvm::ArrayRef(entries).drop_front(oldest);
-    }
     [[nodiscard]] Pending aged(const Entry& entry) const {
       Pending operation = entry.operation;
       operation.age = clock - entry.issuedAt;
@@ -98,12 +125,16 @@ private:
     }
   };
 
-  void retire(Queue queue, unsigned minimumAge);
-  const RegisterSet& refreshRegisters();
+  Line& lineOf(Queue queue) { return lines[static_cast<unsigned>(queue)]; }
+  void retire(Queue queue, unsigned minimumAge) {
+    Line& line = lineOf(queue);
+    line.horizon = std::max(line.horizon, line.clock - static_cast<int>(minimumAge) + 1);
+  }
+  void sweep(Line& line);
 
-  std::array<Line, queueCount> lines;
+  const std::vector<Event>& events;
+  std::array<Line, allQueues.size()> lines;
   std::vector<Pending> exposed;
-  /// The destinations of outstanding loads and, while stale, of some that have retired.
   RegisterSet registers;
   bool registersAreStale = false;
 };

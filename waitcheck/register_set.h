@@ -1,6 +1,10 @@
+// A bit for each register. The tests that passes make of every instruction have no branch that
+// depends on its operands.
 #pragma once
 
-#include "isa/registers.h"
+#include "isa/instruction.h"
+
+#include <llvm/Support/Endian.h>
 
 #include <bit>
 
@@ -10,7 +14,7 @@ class RegisterSet {
 public:
   static RegisterSet all() {
     RegisterSet set;
-    set.words.fill(~uint64_t{0});
+    set.add({0, isa::reg::count});
     return set;
   }
 
@@ -45,6 +49,20 @@ public:
     return common != 0;
   }
 
+  [[nodiscard]] bool isWrittenBy(const isa::Instruction& instruction) const {
+    if (instruction.isIndexed || instruction.writes.size() > 2) [[unlikely]]
+      return overlaps(instruction.writes);
+    return (bitsOf(instruction.writes[0]) | bitsOf(instruction.writes[1])) != 0;
+  }
+
+  [[nodiscard, gnu::always_inline]] bool isTouchedBy(const isa::Instruction& instruction) const {
+    const auto& [writes, reads] = std::tie(instruction.writes, instruction.reads);
+    if (instruction.isIndexed || writes.size() > 2 || reads.size() > 4) [[unlikely]]
+      return overlaps(writes) || overlaps(reads);
+    return (bitsOf(writes[0]) | bitsOf(writes[1]) | bitsOf(reads[0]) | bitsOf(reads[1]) |
+            bitsOf(reads[2]) | bitsOf(reads[3])) != 0;
+  }
+
   void forEach(auto visit) const {
     for (unsigned word = 0; word < words.size(); ++word)
       for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1)
@@ -65,11 +83,19 @@ private:
     unsigned end = range.first % 64 + range.count;
     for (; end >= 64; end -= 64, bits = ~uint64_t{0}) [[unlikely]]
       visit(word++, bits);
-    if (end != 0)
-      visit(word, bits & ~(~uint64_t{0} << end));
+    visit(word, bits & ~(~uint64_t{0} << end));
   }
 
-  std::array<uint64_t, isa::reg::count / 64> words{};
+  /// For a range of up to 32.
+  [[nodiscard]] uint64_t bitsOf(isa::RegisterRange range) const {
+    static_assert(std::endian::native == std::endian::little);
+    const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
+    return (llvm::support::endian::read64le(bytes + range.first / 8) >> (range.first % 8)) &
+           ((uint64_t{1} << range.count) - 1);
+  }
+
+  /// The last word is padding.
+  std::array<uint64_t, isa::reg::count / 64 + 1> words{};
 };
 
 } // namespace ldsrace::waitcheck

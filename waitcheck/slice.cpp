@@ -13,7 +13,12 @@ constexpr RegisterRange exec(isa::reg::exec, 2);
 
 class Slicer {
 public:
-  Slicer(const Graph& graph) : graph(graph), slices(graph.blocks.size()) {}
+  Slicer(const Graph& graph, const SliceRequest& request)
+      : graph(graph), request(request), slices(graph.blocks.size()) {
+    if (request.wantsPredicates)
+      for (auto&& [slice, predicates] : llvm::zip(slices, findPredicates(graph)))
+        slice.predicates = predicates;
+  }
 
   std::vector<BlockSlice> run() && {
     std::vector<llvm::SmallVector<BlockId, 2>> dependents(graph.blocks.size());
@@ -40,77 +45,106 @@ private:
   /// Returns whether more is live on entry.
   bool visit(BlockId id) {
     const Block& block = graph.blocks[id];
+    BlockSlice& slice = slices[id];
     live = {};
     for (BlockId successor : block.successors)
       live |= slices[successor].liveOnEntry;
-    std::vector<SliceStep>& steps = slices[id].steps;
-    steps.clear();
-    auto callees = block.calls.rbegin();
+    if (block.isConditional())
+      for (RegisterRange tested : block.steps.back().instruction->reads)
+        use(tested, request.decisiveBranches.contains(id));
+    if (slice.predicates.tested != 0)
+      use({slice.predicates.tested, 1}, true);
+    slice.predicates.killed.forEach([&](unsigned number) { kill({number, 1}); });
+
+    scratch.clear();
+    auto callIndex = static_cast<uint32_t>(block.calls.size());
     for (const Step& step : llvm::reverse(block.steps)) {
       const isa::Instruction& instruction = *step.instruction;
-      bool writesLive = live.forAnything.overlaps(instruction.writes);
-      bool touchesLds = instruction.lds.kind != isa::LdsAccess::Kind::None;
-      if (writesLive || touchesLds || instruction.isCall())
-        steps.push_back({&step, writesLive && define(instruction)});
-      if (touchesLds) {
+      bool writesLive = live.all.isWrittenBy(instruction);
+      bool wantsAddress = request.wantsAddresses && step.has(isa::TouchesLds);
+      if (step.has(isa::Calls))
+        call(step, block, --callIndex);
+      else if (writesLive || wantsAddress)
+        scratch.push_back({&step, writesLive && define(instruction)});
+      if (wantsAddress) {
         use(instruction.lds.address, true);
         use(exec, false);
-      } else if (instruction.control == isa::Control::ConditionalBranch) {
-        live.forAnything.add(instruction.reads);
-      } else if (instruction.isCall()) {
-        for (FunctionId callee : *callees++)
-          live |= slices[graph.functions[callee].entries.front()].liveOnEntry;
       }
     }
-    std::ranges::reverse(steps);
-    live |= slices[id].liveOnEntry;
-    return std::exchange(slices[id].liveOnEntry, live) != live;
+    slice.steps.assign(scratch.rbegin(), scratch.rend());
+    live |= slice.liveOnEntry;
+    return std::exchange(slice.liveOnEntry, live) != live;
+  }
+
+  void call(const Step& step, const Block& block, uint32_t index) {
+    Callees callees = block.calls[index];
+    bool matters = request.wants(graph, callees) || live.all.isWrittenBy(*step.instruction);
+    for (FunctionId id : callees) {
+      const Function& callee = graph.functions[id];
+      matters |= live.all.overlaps(callee.written);
+      if (!callee.isInert)
+        live |= slices[callee.entries.front()].liveOnEntry;
+    }
+    if (matters)
+      scratch.push_back({&step, false, index});
   }
 
   /// Returns whether the instruction must keep what inactive lanes hold.
   bool define(const isa::Instruction& instruction) {
-    bool isForAddress = live.forAddresses.overlaps(instruction.writes);
+    bool isKey = live.keys.isWrittenBy(instruction);
     bool isUnderstood = instruction.formula.shape != isa::Formula::Shape::Unknown;
     bool keepsLanes = isUnderstood && instruction.destination.isVector() &&
                       live.inOtherLanes.overlaps(instruction.destination);
     for (RegisterRange range : instruction.writes) {
       if (range.overlaps(exec))
-        live.inOtherLanes |= live.forAnything;
-      if (keepsLanes && range == instruction.destination)
-        continue;
-      live.forAddresses.remove(range);
-      live.forAnything.remove(range);
-      live.inOtherLanes.remove(range);
+        live.inOtherLanes |= live.all;
+      if (!keepsLanes || range != instruction.destination)
+        kill(range);
     }
     if (!isUnderstood)
       return false;
-    for (const isa::Operand& source : instruction.sources)
-      use(source.registers, isForAddress);
+    if (instruction.formula.syntax == isa::Formula::Syntax::DestinationIsB)
+      use(instruction.destination, isKey);
     for (RegisterRange range : instruction.reads)
-      use(range, isForAddress && range != exec);
+      use(range, isKey && range != exec);
     return keepsLanes;
   }
 
-  void use(RegisterRange range, bool isForAddress) {
-    live.forAnything.add(range);
-    if (isForAddress)
-      live.forAddresses.add(range);
+  void use(RegisterRange range, bool isKey) {
+    live.all.add(range);
+    if (isKey)
+      live.keys.add(range);
+  }
+
+  void kill(RegisterRange range) {
+    live.all.remove(range);
+    live.keys.remove(range);
+    live.inOtherLanes.remove(range);
   }
 
   const Graph& graph;
+  const SliceRequest& request;
   std::vector<BlockSlice> slices;
   LiveRegisters live;
+  std::vector<SliceStep> scratch;
 };
 
 } // namespace
 
 LiveRegisters& LiveRegisters::operator|=(const LiveRegisters& other) {
-  forAddresses |= other.forAddresses;
-  forAnything |= other.forAnything;
+  all |= other.all;
+  keys |= other.keys;
   inOtherLanes |= other.inOtherLanes;
   return *this;
 }
 
-std::vector<BlockSlice> sliceGraph(const Graph& graph) { return Slicer(graph).run(); }
+bool SliceRequest::wants(const Graph& graph, Callees callees) const {
+  return wantsInertCalls || callees.empty() ||
+         llvm::any_of(callees, [&](FunctionId id) { return !graph.functions[id].isInert; });
+}
+
+std::vector<BlockSlice> sliceGraph(const Graph& graph, const SliceRequest& request) {
+  return Slicer(graph, request).run();
+}
 
 } // namespace ldsrace::waitcheck

@@ -10,6 +10,7 @@ using Shape = isa::Formula::Shape;
 void ThreadMachine::execute(const isa::Instruction& instruction, bool keepsInactiveLanes) {
   unsigned destination = instruction.destination.first;
   ThreadValue old = read(destination);
+  bool isBlurred = instruction.formula.shape != Shape::Unknown && readsBlurred(instruction);
   if (instruction.formula.shape == Shape::CompareLanes) {
     compareLanes(instruction);
   } else if (std::optional<ThreadValue> result = evaluateAcrossLanes(instruction)) {
@@ -22,6 +23,22 @@ void ThreadMachine::execute(const isa::Instruction& instruction, bool keepsInact
   if (keepsInactiveLanes && instruction.destination.isVector() && !old.isUnknown())
     if (ThreadValue isActive = activity(); isActive.isExact())
       write(destination, select(isActive, read(destination), old));
+  for (isa::RegisterRange range : instruction.writes)
+    for (unsigned number = range.first; number < range.end(); ++number)
+      registers[number].isBlurred = isBlurred && !registers[number].isExact();
+}
+
+bool ThreadMachine::readsBlurred(const isa::Instruction& instruction) const {
+  bool isAnyBlurred = false;
+  for (isa::RegisterRange range : instruction.reads)
+    for (unsigned number = range.first; number < range.end(); ++number) {
+      const ThreadValue& value = registers[number];
+      if (!value.isExact() && !value.isBlurred &&
+          !(instruction.isVector && range.first == isa::reg::exec))
+        return false;
+      isAnyBlurred |= value.isBlurred;
+    }
+  return isAnyBlurred;
 }
 
 std::optional<ThreadValue> ThreadMachine::evaluateAcrossLanes(const isa::Instruction& instruction) {

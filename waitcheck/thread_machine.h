@@ -14,6 +14,9 @@ public:
 
   /// 1 in the threads that EXEC enables.
   ThreadValue activity() { return values.laneBit(read(isa::reg::exec), read(isa::reg::exec + 1)); }
+  /// Whether something that the instruction reads is in doubt, and only through the joining of
+  /// paths.
+  [[nodiscard]] bool readsBlurred(const isa::Instruction& instruction) const;
   /// The waves that take a branch, if that is known.
   std::optional<WaveSet> wavesTaking(isa::Condition condition);
 

@@ -18,6 +18,8 @@ struct ThreadValue {
   uint32_t base = 0;
   uint32_t pattern = 0; ///< Numbers a table that starts with 0. Number 0 is all zeros.
   uint32_t doubt = ~0U;
+  /// The doubt comes from joining paths, and not from the kernel's inputs. Arithmetic ignores it.
+  bool isBlurred = false;
 
   static ThreadValue constant(uint32_t value) { return {value, 0, 0}; }
 

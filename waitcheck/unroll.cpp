@@ -19,7 +19,6 @@
 namespace ldsrace::waitcheck {
 namespace {
 
-using isa::Control;
 using llvm::ArrayRef;
 using CopyId = uint32_t;
 
@@ -46,12 +45,13 @@ struct History {
 struct Copy {
   BlockId original = 0;
   History history; ///< Of the first arrival, but for the waves.
-  std::vector<ThreadValue> values;
+  llvm::MutableArrayRef<ThreadValue> values;
+  uint64_t keyDigest = 0;
   Block block;
 };
 
 struct LiveList {
-  std::vector<uint16_t> registers; ///< The keys come first.
+  llvm::SmallVector<uint16_t, 32> registers; ///< The keys come first.
   size_t keyCount = 0;
 };
 
@@ -64,23 +64,22 @@ public:
       liveLists.push_back(listOf(slice.liveOnEntry));
   }
 
-  Graph run() && {
+  Unrolled run() && {
     if (request.routine.isKernel)
       launch(request.routine.workgroup);
     addFunction(0, {values.allWaves()});
     while (!worklist.empty())
       visit(worklist.take().second);
-    return finish();
+    return {finish(), std::move(blurredBranches)};
   }
 
 private:
-  [[nodiscard]] LiveList listOf(const LiveRegisters& live) const {
-    const RegisterSet& keys = request.separatesConditions ? live.forAnything : live.forAddresses;
+  static LiveList listOf(const LiveRegisters& live) {
     LiveList list;
-    keys.forEach([&](unsigned number) { list.registers.push_back(number); });
+    live.keys.forEach([&](unsigned number) { list.registers.push_back(number); });
     list.keyCount = list.registers.size();
-    live.forAnything.forEach([&](unsigned number) {
-      if (!keys.contains(number))
+    live.all.forEach([&](unsigned number) {
+      if (!live.keys.contains(number))
         list.registers.push_back(number);
     });
     return list;
@@ -129,14 +128,24 @@ private:
   }
 
   void gather(BlockId original) {
-    arriving.clear();
-    for (unsigned number : liveLists[original].registers)
-      arriving.push_back(machine.read(number));
+    const LiveList& live = liveLists[original];
+    arriving.resize(live.registers.size());
+    for (auto [value, number] : llvm::zip(arriving, live.registers))
+      value = machine.read(number);
+    arrivingDigest = digestOfKeys(arriving, original);
+  }
+
+  [[nodiscard]] uint64_t digestOfKeys(ArrayRef<ThreadValue> list, BlockId original) const {
+    uint64_t digest = 0;
+    for (const ThreadValue& key : list.take_front(liveLists[original].keyCount))
+      digest = digest * 31 + key.base + (uint64_t{key.pattern} << 20) + key.doubt;
+    return digest;
   }
 
   [[nodiscard]] bool hasArrivingKeys(const Copy& copy) const {
     size_t keyCount = liveLists[copy.original].keyCount;
-    return std::equal(arriving.begin(), arriving.begin() + keyCount, copy.values.begin());
+    return copy.keyDigest == arrivingDigest &&
+           copy.values.take_front(keyCount).equals(ArrayRef(arriving).take_front(keyCount));
   }
 
   /// The copy of a block that the machine's values belong to.
@@ -151,12 +160,17 @@ private:
     const CopyId* match = llvm::find_if(known, fits);
     if (match == known.end() && known.size() >= copiesBeforeWidening) {
       widenCounters(known);
+      arrivingDigest = digestOfKeys(arriving, original);
       match = llvm::find_if(known, fits);
     }
     if (match != known.end() || known.size() == maxCopies)
       return joinInto(match == known.end() ? known.back() : *match, history);
     known.push_back(copies.size());
-    copies.push_back({original, history, arriving, {.function = function}});
+    copies.push_back({original,
+                      history,
+                      ArrayRef(arriving).copy(valueStorage),
+                      arrivingDigest,
+                      {.function = function}});
     worklist.add({original, known.back()});
     return known.back();
   }
@@ -164,6 +178,8 @@ private:
   void widenCounters(ArrayRef<CopyId> known) {
     for (size_t key = 0; key < liveLists[copies[known.front()].original].keyCount; ++key) {
       ThreadValue& value = arriving[key];
+      if (value == copies[known.front()].values[key])
+        continue;
       llvm::SmallVector<ThreadValue, copiesBeforeWidening> seen;
       uint32_t steps = 0;
       for (CopyId id : known.take_front(copiesBeforeWidening)) {
@@ -183,13 +199,17 @@ private:
     Copy& copy = copies[id];
     bool changed = (history.waves & ~copy.history.waves) != 0;
     copy.history.waves |= history.waves;
-    for (auto [value, other] : llvm::zip(copy.values, arriving))
-      if (value != other && !value.isUnknown()) {
-        value = {};
-        changed = true;
-      }
-    if (changed)
+    for (auto [value, other] : llvm::zip(copy.values, arriving)) {
+      if (value == other)
+        continue;
+      ThreadValue joined{.isBlurred = value.isExact() || value.isBlurred || other.isExact() ||
+                                      other.isBlurred};
+      changed |= std::exchange(value, joined) != joined;
+    }
+    if (changed) {
+      copy.keyDigest = digestOfKeys(copy.values, copy.original);
       worklist.add({copy.original, id});
+    }
     return id;
   }
 
@@ -202,15 +222,15 @@ private:
                 .exit = original.exit,
                 .function = copy.block.function};
     History history = copy.history;
-    for (auto [step, keepsInactiveLanes] : request.slices[copy.original].steps) {
+    for (auto [step, keepsInactiveLanes, callIndex] : request.slices[copy.original].steps) {
       const isa::Instruction& instruction = *step->instruction;
-      if (instruction.lds.kind != isa::LdsAccess::Kind::None)
+      if (step->has(isa::TouchesLds) && request.slicing.wantsAddresses)
         block.footprints.push_back(footprintOf(instruction.lds, history.waves));
-      if (instruction.isCall())
-        block.calls.push_back(call(original.calls[block.calls.size()], *step, history));
+      if (step->has(isa::Calls))
+        call(original.calls[callIndex], *step, history, block);
       machine.execute(instruction, keepsInactiveLanes);
     }
-    branch(original, history, block);
+    branch(copy.original, history, block);
     copy.block = std::move(block);
   }
 
@@ -221,41 +241,57 @@ private:
     return footprints.add(access, machine.read(access.address.first), machine.activity(), waves);
   }
 
-  Callees call(Callees originals, const Step& step, History& history) {
+  void call(Callees originals, const Step& step, History& history, Block& block) {
     llvm::SmallVector<FunctionId, 8> callees;
     RegisterSet written = originals.empty() ? RegisterSet::all() : RegisterSet();
+    bool isWanted = request.slicing.wants(graph, originals);
     for (FunctionId original : originals) {
-      callees.push_back(enter(original, history));
       written |= graph.functions[original].written;
+      if (isWanted)
+        callees.push_back(enter(original, history));
       if (!graph.functions[original].isInert)
         history = history.after(step.address);
     }
     written.forEach([&](unsigned number) { machine.write(number, {}); });
-    return ArrayRef(callees).copy(result.storage);
+    if (isWanted)
+      block.calls.push_back(ArrayRef(callees).copy(result.storage));
   }
 
-  void branch(const Block& original, History history, Block& block) {
-    const isa::Instruction* last =
-        original.steps.empty() ? nullptr : original.steps.back().instruction;
-    bool isConditional = last && last->control == Control::ConditionalBranch &&
-                         original.successors.size() == 2 &&
-                         !graph.functions[original.function].isInert;
-    std::optional<WaveSet> taking =
-        isConditional ? machine.wavesTaking(last->condition) : std::nullopt;
-    history.barriers += endsInBarrier(original) ? 1 : 0;
+  /// The waves that take the block's branch, if that is known.
+  std::optional<WaveSet> decide(BlockId id) {
+    const Block& block = graph.blocks[id];
+    const BlockPredicates& predicates = request.slices[id].predicates;
+    predicates.killed.forEach([&](unsigned number) { machine.write(number, {}); });
+    if (!block.isConditional() || graph.functions[block.function].isInert)
+      return std::nullopt;
+    const isa::Instruction& branch = *block.steps.back().instruction;
+    if (std::optional<WaveSet> taking = machine.wavesTaking(branch.condition))
+      return taking;
+    if (ThreadValue truth = machine.read(predicates.tested);
+        predicates.tested != 0 && truth.isConstant())
+      return (truth.base != 0) == predicates.isTakenIfTrue ? values.allWaves() : 0;
+    if (machine.readsBlurred(branch))
+      blurredBranches.insert(id);
+    return std::nullopt;
+  }
+
+  void branch(BlockId id, History history, Block& block) {
+    const Block& original = graph.blocks[id];
+    const BlockPredicates& predicates = request.slices[id].predicates;
+    std::optional<WaveSet> taking = decide(id);
+    history.barriers += original.endsInBarrier() ? 1 : 0;
     for (auto [index, successor] : llvm::enumerate(original.successors)) {
       History onward = history;
       if (taking)
         onward.waves &= index == 0 ? *taking : ~*taking;
       else if (original.successors.size() > 1)
         onward = history.after(successor);
+      if (!taking && predicates.tested != 0)
+        machine.write(predicates.tested,
+                      ThreadValue::constant((index == 0) == predicates.isTakenIfTrue));
       if (onward.waves != 0)
         block.successors.push_back(reach(block.function, successor, onward));
     }
-  }
-
-  static bool endsInBarrier(const Block& block) {
-    return !block.steps.empty() && block.steps.back().instruction->control == Control::Barrier;
   }
 
   /// A copy that was visited again may no longer lead to the copies that it first led to.
@@ -278,7 +314,7 @@ private:
     std::vector<bool> isReachable = findReachable();
     std::map<std::pair<uint32_t, uint64_t>, std::vector<Copy*>> meetings;
     for (auto [id, copy] : llvm::enumerate(copies))
-      if (isReachable[id] && copy.history.waves != values.allWaves() && endsInBarrier(copy.block))
+      if (isReachable[id] && copy.history.waves != values.allWaves() && copy.block.endsInBarrier())
         meetings[{copy.history.barriers, copy.history.guesses}].push_back(&copy);
     for (const std::vector<Copy*>& meeting : llvm::make_second_range(meetings))
       for (Copy* copy : meeting)
@@ -321,12 +357,15 @@ private:
   std::vector<std::vector<FunctionId>> functionCopies;
   Worklist<std::pair<BlockId, CopyId>> worklist;
   std::vector<ThreadValue> arriving; ///< The values of a LiveList, on their way to a copy.
+  uint64_t arrivingDigest = 0;
+  llvm::BumpPtrAllocator valueStorage;
+  llvm::DenseSet<BlockId> blurredBranches;
   Graph result;
 };
 
 } // namespace
 
-Graph unroll(const UnrollRequest& request, ThreadValues& values, Footprints& footprints) {
+Unrolled unroll(const UnrollRequest& request, ThreadValues& values, Footprints& footprints) {
   return Unroller(request, values, footprints).run();
 }
 

@@ -10,15 +10,19 @@ namespace ldsrace::waitcheck {
 struct UnrollRequest {
   const Graph& graph;
   const Routine& routine;
+  const SliceRequest& slicing;
   llvm::ArrayRef<BlockSlice> slices;
-  /// By block: the steps that its copies are to have. They must include all that use a counter,
-  /// wait or call.
+  /// By block: the steps that its copies are to have.
   llvm::ArrayRef<llvm::ArrayRef<Step>> steps;
-  /// Also keep apart paths that differ only in what branches test. Slower, and more exact.
-  bool separatesConditions = false;
 };
 
-/// Every execution of the original graph is a path of the result, which points into the original.
-Graph unroll(const UnrollRequest& request, ThreadValues& values, Footprints& footprints);
+struct Unrolled {
+  /// Every execution of the original graph is a path of this one, which points into the original.
+  Graph graph;
+  /// Blocks of the original whose branches might be decided if their conditions were keys.
+  llvm::DenseSet<BlockId> blurredBranches;
+};
+
+Unrolled unroll(const UnrollRequest& request, ThreadValues& values, Footprints& footprints);
 
 } // namespace ldsrace::waitcheck

@@ -6,6 +6,7 @@
 #include "isa/describer.h"
 #include "isa/recording_streamer.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/CodeGen/AsmPrinterHandler.h>
 #include <llvm/CodeGen/MachineFunction.h>
@@ -28,7 +29,11 @@ using isa::Control;
 /// One function's code, cut into blocks as it arrives.
 class FunctionRecord {
 public:
-  explicit FunctionRecord(const Function& function) { result.function = &function; }
+  explicit FunctionRecord(const Function& function) {
+    result.function = &function;
+    to_integer(function.getFnAttribute("amdgpu-lds-size").getValueAsString().split(',').first,
+               result.staticLdsBytes);
+  }
 
   void addLabel(const MCSymbol& label) {
     isBlockOpen = false;

@@ -58,6 +58,7 @@ struct FinalFunction {
   const llvm::Function* function = nullptr;
   std::vector<FinalBlock> blocks; ///< In layout order, the entry first. Empty if there is no code.
   RegisterUse registers;
+  unsigned staticLdsBytes = 0;
   /// Why `blocks` is not the whole story: inline assembly that holds data, or an odd branch.
   std::optional<std::string> notUnderstood;
 };
