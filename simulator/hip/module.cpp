@@ -37,6 +37,8 @@ struct FatBinary {
   const void* image;
   std::vector<ManagedVariable> managedVariables;
   std::map<int, std::shared_ptr<Module>> modulesByDevice;
+  /// The stubs and shadows that are registered to it.
+  std::vector<const void*> hostSymbols;
 };
 
 /// A kernel or a variable of a fat binary.
@@ -47,8 +49,9 @@ struct Registration {
 
 Handles<void**, FatBinary> fatBinaries;
 Handles<hipModule_t, Module> modules;
-std::unordered_map<const void*, Registration> kernelsByStub;
-std::unordered_map<const void*, Registration> variablesByShadow;
+using Registry = std::unordered_map<const void*, Registration>;
+Registry kernelsByStub;
+Registry variablesByShadow;
 std::unordered_map<const void*, std::weak_ptr<const Function>> functionsByHandle;
 
 Module::~Module() {
@@ -168,6 +171,13 @@ const Module& findModule(hipModule_t handle) { return *modules.at(handle, hipErr
 
 FatBinary& findFatBinary(void** handle) { return *fatBinaries.at(handle, hipErrorInvalidValue); }
 
+/// Of several binaries that share a template's host symbol, the first keeps it.
+void addTo(Registry& registry, void** handle, const void* hostSymbol, const char* name) {
+  FatBinary& binary = findFatBinary(handle);
+  if (registry.emplace(hostSymbol, Registration{&binary, name}).second)
+    binary.hostSymbols.push_back(hostSymbol);
+}
+
 /// For the functions that the compiler calls, which have no result and must leave no error behind.
 void registration(llvm::function_ref<void()> body) {
   ThreadState before = thisThread;
@@ -221,11 +231,10 @@ void __hipUnregisterFatBinary(void** handle) {
   registration([&] {
     // Queued host functions and copies may use the code and data that are about to go.
     Queue::finishAll();
-    auto isInBinary = [binary = &findFatBinary(handle)](const auto& entry) {
-      return entry.second.binary == binary;
-    };
-    std::erase_if(kernelsByStub, isInBinary);
-    std::erase_if(variablesByShadow, isInBinary);
+    for (const void* symbol : findFatBinary(handle).hostSymbols) {
+      kernelsByStub.erase(symbol);
+      variablesByShadow.erase(symbol);
+    }
     fatBinaries.remove(handle, hipErrorInvalidValue);
   });
 }
@@ -233,12 +242,11 @@ void __hipUnregisterFatBinary(void** handle) {
 // These functions have further parameters, which say nothing that the code object does not.
 
 void __hipRegisterFunction(void** binary, const void* stub, char* /*hostName*/, const char* name) {
-  registration([&] { kernelsByStub.emplace(stub, Registration{&findFatBinary(binary), name}); });
+  registration([&] { addTo(kernelsByStub, binary, stub, name); });
 }
 
 void __hipRegisterVar(void** binary, void* shadow, char* name) {
-  registration(
-      [&] { variablesByShadow.emplace(shadow, Registration{&findFatBinary(binary), name}); });
+  registration([&] { addTo(variablesByShadow, binary, shadow, name); });
 }
 
 void __hipRegisterManagedVar(void** handle, void** pointer, void* initialValue, const char* name,
@@ -248,7 +256,7 @@ void __hipRegisterManagedVar(void** handle, void** pointer, void* initialValue, 
     std::shared_ptr<Allocation> storage = makeAllocation(bytes, MemoryKind::Managed, 0);
     *pointer = std::memcpy(keepForever(storage), initialValue, bytes);
     binary.managedVariables.push_back({name, storage});
-    variablesByShadow.emplace(*pointer, Registration{&binary, name});
+    addTo(variablesByShadow, handle, *pointer, name);
   });
 }
 
