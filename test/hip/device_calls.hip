@@ -9,7 +9,7 @@
 
 __global__ void formats(bool isLong) {
   // CHECK:-1 4294967295 -5000000000 ff z 100%
-  printf("%d %u %lld %hhx %c 100%%\n", -1, -1, -5'000'000'000, 0x1ff, 'z');
+  printf("%d %u %lld %hhx %c 100%%\n", -1, -1, -5'000'000'000LL, 0x1ff, 'z');
   // CHECK-NEXT:[   1.50] [abc       ] [ab] [  7]
   printf("[%7.2f] [%-10s] [%.2s] [%*d]\n", 1.5f, "abc", "abcdefghijk", 3, 7);
   // CHECK-NEXT:a format chosen at run time, which is too long to fit in one hostcall: 8
