@@ -7,11 +7,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from generator import generate
+from generator import RUN, generate
 from generator.kernel import Kernel
 from judges import Finding, Judgement, Judges, is_racy
-
-BATCH = 50
 
 
 def has_exact_lines(kernel: Kernel, expected: set[Finding]) -> bool:
@@ -33,6 +31,10 @@ class Batch:
         source.write_text('#include "prelude.h"\n' + "".join(k.source() for k in self.kernels))
         flags = [f"-O{level}", f"-I{Path(__file__).resolve().parent}"]
         self.checked = judges.compile_checked(source, flags)
+        if all(k.family != "loads" for k in self.kernels):
+            # LLVM 22 can sink an LDS read past __syncthreads, and so make or hide a race that the
+            # source has not. Loads to LDS need the usual code, and their barriers prevent that.
+            flags += ["-Xclang", "-mllvm", "-Xclang", "-disable-machine-sink"]
         self.plain = judges.compile_plain(source, flags)
 
     def launcher(self, code: Path, launches: list[str], name: str) -> list[Path]:
@@ -91,7 +93,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("scratch", type=Path, help="keeps the batches that disagree")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=BATCH)
+    parser.add_argument("--count", type=int, default=RUN)
     parser.add_argument("--schedules", type=int, default=1, help="how many values of --seed")
     parser.add_argument("-O", dest="levels", default="2", help="levels for batches to take in turn")
     args = parser.parse_args()
@@ -99,10 +101,10 @@ def main() -> int:
     totals: Counter[str] = Counter()
     problems = 0
     seeds = range(args.first, args.first + args.count)
-    for number, start in enumerate(range(0, args.count, BATCH)):
+    for number, start in enumerate(range(0, args.count, RUN)):
         level = args.levels[number % len(args.levels)]
         folder = args.scratch / f"{seeds[start]}-O{level}"
-        batch = Batch(Judges(args.build), seeds[start : start + BATCH], folder, level)
+        batch = Batch(Judges(args.build), seeds[start : start + RUN], folder, level)
         batch.check(args.schedules, totals)
         for problem in dict.fromkeys(batch.problems):
             print(f"{folder}: {problem}", flush=True)

@@ -60,8 +60,9 @@ void launch(hipModule_t module, Buffers& buffers, const std::string& line) {
   input[0] = inputSeed;
 
   hipFunction_t function = nullptr;
-  std::array<void*, 5> arguments = {&buffers.in, &buffers.out, &buffers.flags, &buffers.turns,
-                                    &argument};
+  std::array<void*, 5> arguments = {
+      static_cast<void*>(&buffers.in), static_cast<void*>(&buffers.out),
+      static_cast<void*>(&buffers.flags), static_cast<void*>(&buffers.turns), &argument};
   require(hipModuleGetFunction(&function, module, kernel.c_str()), line);
   require(hipMemcpy(buffers.in, input.data(), inputWords * 4, hipMemcpyHostToDevice), line);
   require(hipMemcpy(buffers.turns, turns.data(), turnWords * 4, hipMemcpyHostToDevice), line);

@@ -39,6 +39,28 @@ FOLD(Words4 value) { return fold(value.xyz) + value.w; }
 FOLD(Words8 value) { return fold(value.lo) + fold(value.hi); }
 #define USE(value) acc = acc * 31 + fold(value)
 
+// Values that come from a divergent loop, a switch and a table.
+__device__ __forceinline__ u32 halvings(u32 value) {
+  u32 sum = 0;
+  for (value %= 512; value > 2; value /= 2)
+    sum = sum * 3 + value;
+  return sum;
+}
+__device__ __forceinline__ u32 cases(u32 selector, u32 value) {
+  switch (selector % 8) {
+  case 0:
+  case 5:
+    return value / (selector | 1);
+  case 1:
+    return halvings(value);
+  case 3:
+    return value + 9;
+  default:
+    return 4;
+  }
+}
+constexpr u32 primes[] = {2, 3, 5, 7, 11, 13, 17, 19};
+
 #define KERNEL(name)                                                                               \
   void name(const u32* __restrict__ in, u32* out, u32* globalFlags, volatile u32* turns, u32 n)
 #define START                                                                                      \
@@ -48,7 +70,7 @@ FOLD(Words8 value) { return fold(value.lo) + fold(value.hi); }
   const auto input = __builtin_amdgcn_make_buffer_rsrc((void*)in, 0, 32768, 0x20000);              \
   u32 acc = t
 // Each thread has eight words of output.
-#define MINE (out + (g * 1024 + t) * 8)
+#define MINE (out + (g % 8 * 1024 + t) * 8)
 #define FINISH                                                                                     \
   do {                                                                                             \
     *MINE = acc;                                                                                   \

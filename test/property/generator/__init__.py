@@ -7,14 +7,16 @@ from .kernel import Fault, Kernel
 from .load_shapes import write_load_kernel
 from .ordering_shapes import write_ordering_kernel
 
-FAMILIES = ["barriers"] * 8 + ["calls"] * 2 + ["assembly"] * 2 + ["ordering"] * 3 + ["loads"] * 5
+# Every fourth run of this many seeds has loads to LDS. The other runs mix the other families.
+RUN = 50
+FAMILIES = ["barriers"] * 8 + ["calls"] * 2 + ["assembly"] * 2 + ["ordering"] * 3
 # Many faults happen to be harmless. This leaves about half of the kernels race-free.
 FAULT_RATE = 0.85
 
 
 def write(seed: int, planned: Fault | None) -> Kernel:
-    k = Kernel(seed, planned)
-    k.family = FAMILIES[seed % len(FAMILIES)]
+    family = "loads" if seed // RUN % 4 == 3 else FAMILIES[seed % len(FAMILIES)]
+    k = Kernel(seed, family, planned)
     if k.family == "ordering":
         k.uses_generic_pointers = k.chance(0.2)
         write_ordering_kernel(k)

@@ -4,12 +4,22 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .kernel import Kernel, Region
+from .kernel import MOST_TRIPS, Kernel, Region
 
 Statement = Callable[[], None]
 Rule = Callable[[Kernel, Region], Statement]
 
 ELEMENT_SIZES = [1, 2, 3, 4, 4, 4, 6, 8, 8, 12, 16, 16, 20, 32]
+# Mistakes for the thread's number, which give several threads one element.
+FOLDED_THREADS = [
+    "threadIdx.x",
+    "__lane_id()",
+    "(t % (n * 32))",
+    "min(t, 63 + n)",
+    "(u32)__builtin_amdgcn_readfirstlane(t / 128)",
+    "u32(t * 0.99f)",
+    "(t - t / 64)",
+]
 RELAXED = "__ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP"
 
 
@@ -88,8 +98,7 @@ def read(k: Kernel, place: Place) -> None:
         )
     elif place.width.bit_count() != 1 or k.chance(0.08):
         length = k.random.choice([f"{place.width}"] * 2 + [f"1 + n % {place.width}"])
-        line = f"__builtin_memcpy(MINE, {place.address}, {length}); USE(MINE[t % 8]); APART;"
-        line += " globalFlags[g * 512 + 511] = acc;"
+        line = f"__builtin_memcpy(MINE, {place.address}, {length}); USE(MINE[t % 8]);"
     else:
         line = f"USE(*({place.type}*){maybe_generic(k, place)});"
     finish_line(k, line)
@@ -169,6 +178,8 @@ def owned(k: Kernel, region: Region) -> Statement:
         index, value, overhang = element_of(thread), k.random.choice(["acc", "t"]), 0
         if k.fault("wrong element once"):
             index, value = f"({k.needle()} ? {k.permutation()('t')} : {index})", "t"
+        elif k.fault("threads folded"):
+            index, value = element_of(k.random.choice(FOLDED_THREADS)), "n"
         elif k.fault("too wide"):
             overhang = k.random.choice([1, 1, 2, 4])
         elif k.fault("lanes collide"):
@@ -182,6 +193,32 @@ def owned(k: Kernel, region: Region) -> Statement:
         else:
             read(k, place)
         is_first = False
+
+    return statement
+
+
+def strided(k: Kernel, region: Region) -> Statement:
+    """Each thread walks over the region in steps of the whole workgroup."""
+    size = k.random.choice([1, 2, 4])
+    count = k.threads * min(region.share // size, MOST_TRIPS)
+    first = k.permutation()("t")
+
+    def statement() -> None:
+        step = k.random.choice([f"{k.threads}", f"{k.threads} * (n / 2)"])
+        if k.fault("step too short"):
+            step = k.random.choice(["blockDim.x", f"{k.threads} - n % 2", f"{k.threads} - g % 2"])
+        limit = k.random.choice([f"{count}", f"{count} * n / 4", f"in[1 + g] % {count}"])
+        head = f"u32 e = {first}; e < {limit}; e += {step}"
+        place = Place(f"{region.base} + e * {size}", 0, size, size)
+        if k.chance(0.3):
+            end = f"{region.base} + ({limit}) * {size}"
+            head = f"char* e = {region.base} + {first} * {size}; e < {end}; e += ({step}) * {size}"
+            place.element = "e"
+        with k.scope(f"for ({head})"):
+            if k.chance(0.7):
+                write(k, place, "t")
+            else:
+                read(k, place)
 
     return statement
 
@@ -240,7 +277,13 @@ def call(k: Kernel, statement: Statement) -> None:
 
 def share(k: Kernel, regions: list[Region]) -> list[Statement]:
     """Gives each region a rule, and returns statements that keep to them, in any order."""
-    rules: list[Rule] = [*[owned] * 6, *[only_read] * 3, one_wave, *[only_atomic] * k.uses_atomics]
+    rules: list[Rule] = [
+        *[owned] * 6,
+        *[only_read] * 3,
+        strided,
+        one_wave,
+        *[only_atomic] * k.uses_atomics,
+    ]
     statements: list[Statement] = []
     for region in regions:
         inner = k.random.choice(rules)(k, region)

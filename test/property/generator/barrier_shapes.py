@@ -1,5 +1,6 @@
 """LDS objects, and the shapes of code that only barriers order."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -33,6 +34,8 @@ def add_regions(k: Kernel) -> None:
             k.declarations.append(f"char* {pointer} = {base};")
             base = pointer
         k.regions.append(Region(base, share))
+    if k.dynamic_bytes and k.may_overrun and k.fault("too little dynamic LDS"):
+        k.launches.append(replace(k.launches[-1], missing_lds=size // 32 * 16))
 
 
 def add_table(k: Kernel) -> None:
@@ -53,6 +56,20 @@ def in_loop(k: Kernel) -> None:
     with k.loop():
         for _ in range(k.random.randint(1, 2)):
             straight(k)
+
+
+def long_loop(k: Kernel) -> None:
+    """A small body many times, so that a proof cannot afford to follow every iteration."""
+    region = k.regions[0]
+    trips = k.random.choice([40, 150]) if math.prod(k.grid) * k.threads <= 512 else 10
+    statement = accesses.owned(k, region)
+    with k.scope(f"for (u32 round = 0; round < {trips} + n; round++)"):
+        statement()
+        if k.fault("stray access in a late iteration"):
+            accesses.stray(k, region, f"round == {k.random.choice([trips, trips + 2, trips // 2])}")
+        if k.chance(0.5):
+            k.barrier()
+    k.barrier()
 
 
 def conditional(k: Kernel) -> None:
@@ -130,13 +147,22 @@ def early_exit(k: Kernel) -> None:
 
 def write_barrier_kernel(k: Kernel) -> None:
     shapes: list[Shape] = [*[straight] * 5, *[in_loop] * 4]
-    shapes += [conditional, double_buffered, tree, different_barriers, ping_pong, early_exit]
+    shapes += [
+        long_loop,
+        conditional,
+        double_buffered,
+        tree,
+        different_barriers,
+        ping_pong,
+        early_exit,
+    ]
     shapes += [in_function] * 2 * k.uses_generic_pointers
     if k.chance(0.08):
         add_table(k)
     elif k.chance(0.15):
-        # A first launch of one wave, in which nothing can race.
-        k.launches.insert(0, replace(k.launches[0], block=(64, 1, 1)))
+        # A first launch in another shape, which may be safe where the later ones are not.
+        block = k.random.choice([(64, 1, 1), (k.threads, 1, 1)])
+        k.launches.insert(0, replace(k.launches[0], block=block))
     add_regions(k)
     for _ in range(k.random.randint(1, 2)):
         k.random.choice(shapes)(k)

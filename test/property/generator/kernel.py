@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from .expressions import expression, substitute
+
 Dimensions = tuple[int, int, int]
 Fault = tuple[str, int]  # A kind, and which of its opportunities.
 
@@ -32,6 +34,7 @@ class Launch:
     block: Dimensions
     argument: int
     input_seed: int
+    missing_lds: int = 0
 
 
 @dataclass
@@ -43,17 +46,19 @@ class Region:
 
 
 class Kernel:
-    def __init__(self, seed: int, planned: Fault | None) -> None:
+    def __init__(self, seed: int, family: str, planned: Fault | None) -> None:
         self.name = f"k{seed}"
         self.random = random.Random(seed)
+        self.family = family
         self.planned = planned
         self.opportunities: Counter[str] = Counter()
         self.block = self.random.choice(BLOCKS)
         self.threads = math.prod(self.block)
         self.waves = (self.threads + 63) // 64
         self.grid = self.random.choice(GRIDS)
+        if family == "barriers" and self.threads <= 128 and self.chance(0.04):
+            self.grid = self.random.choice([(70, 1, 1), (3, 4, 5)])
         self.launches = self.plan_launches()
-        self.family = ""
         self.declarations: list[str] = []
         self.lines: list[str] = []
         self.regions: list[Region] = []
@@ -125,6 +130,8 @@ class Kernel:
         element, width = self.random.choice([("char", 1), ("u32", 4), ("float", 4), ("u64", 8)])
         count = -(-size // 16) * 16 // width
         self.declarations.append(f"alignas(16) __shared__ {element} {name}[{count}];")
+        # LLVM deletes the accesses to an object that is only read, or only written.
+        self.declarations.append(f"if (n == 77) {name}[t] += t;")
         return f"(char*){name}"
 
     def uniform_needle(self) -> str:
@@ -144,10 +151,29 @@ class Kernel:
 
     def needle(self) -> str:
         """The same, or true for a few threads."""
+        if self.chance(0.5):
+            return self.computed_needle()
         few = self.random.choice(
             [f"t == {self.random.randrange(self.threads)}", "in[64 + t] % 32 == 0", "lane == 0"]
         )
         return self.random.choice([few, self.uniform_needle(), f"{few} && {self.uniform_needle()}"])
+
+    def evaluated_here(self, text: str) -> str:
+        return substitute(text, t="t", g="g", n="n", i="i" if self.in_loop else 1)
+
+    def computed_needle(self) -> str:
+        """A random expression has the value that it has in one chosen thread."""
+        text = expression(self.random, self.random.randint(1, 3))
+        there = substitute(
+            text,
+            t=self.random.randrange(self.threads),
+            g=self.random.randrange(math.prod(self.grid)),
+            n=self.launches[-1].argument,
+            i=1,
+        )
+        here = self.evaluated_here(text)
+        forms = [f"{here} == {there}"] * 3 + [f"{here} >= {there}", f"int({here}) <= int({there})"]
+        return self.random.choice(forms)
 
     def never(self) -> str:
         """A needle that no launch finds."""
@@ -167,6 +193,7 @@ class Kernel:
                 f"t < n * {self.threads // MOST_TRIPS}",
                 f"in[{pick(64, 999)} + t] % 4 != 0",
                 self.uniform_needle(),
+                self.computed_needle(),
             ]
         )
 
@@ -196,6 +223,7 @@ class Kernel:
             f"{pick(self.threads)}",
             f"(in[{pick(64, 999)} + t] % {self.threads})",
             f"({self.threads - 1} - wave)",
+            f"({self.evaluated_here(expression(self.random, 2))} % {self.threads})",
         ]
         return self.random.choice(shared + [self.permutation()("t")] * 4)
 
@@ -222,7 +250,14 @@ class Kernel:
             " ".join(
                 map(
                     str,
-                    [self.name, *e.grid, *e.block, self.dynamic_bytes, e.argument, e.input_seed],
+                    [
+                        self.name,
+                        *e.grid,
+                        *e.block,
+                        self.dynamic_bytes - e.missing_lds,
+                        e.argument,
+                        e.input_seed,
+                    ],
                 )
             )
             for e in self.launches

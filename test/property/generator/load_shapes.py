@@ -181,7 +181,9 @@ def handed_over(k: Kernel) -> None:
 def write_load_kernel(k: Kernel) -> None:
     k.barriers = ["ASM_BARRIER;", "BARE_BARRIER;"]
     k.may_overrun = False
-    if k.chance(0.25):
-        k.random.choice([batch, pipeline])(k)
     shapes: list[Shape] = [*[batch, pipeline] * 4, reused, reused, loader_ends, handed_over]
-    k.random.choice(shapes)(k)
+    last = k.random.choice(shapes)
+    # A wave that has lost a barrier would wait for a flag for ever.
+    if last is not handed_over and k.chance(0.25):
+        k.random.choice([batch, pipeline])(k)
+    last(k)
