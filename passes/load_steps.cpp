@@ -32,6 +32,10 @@ bool isLoadToLds(const FinalInstruction& each) {
 bool isVectorMemory(const FinalInstruction& each) {
   return each.description.usesVmcnt() || touchesLds(each);
 }
+/// A release writes the cache back and waits, before its own memory operation.
+bool isAtomicItself(const FinalInstruction& each) {
+  return isVectorMemory(each) && !StringRef(each.text).ltrim().starts_with("buffer_wbl2");
+}
 bool isBarrier(const FinalInstruction& each) {
   return each.description.control == isa::Control::Barrier;
 }
@@ -132,7 +136,7 @@ private:
     if (operation.kind == Kind::LoadToLds)
       return find(source, isLoadToLds);
     std::vector<CodePosition> found =
-        find(source, operation.kind == Kind::Atomic ? isVectorMemory : touchesLds);
+        find(source, operation.kind == Kind::Atomic ? isAtomicItself : touchesLds);
     if (found.empty())
       for (CodePosition at : madeFrom.lookup(source.getParent()))
         if (touchesLds(code.blocks[at.block].instructions[at.index]))
