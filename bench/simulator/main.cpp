@@ -54,7 +54,7 @@ public:
     module = exitOnError(sim::Module::load(
         memory, exitOnError(isa::findImages(file->getBuffer())).at(0).bytes, KERNELS));
     // Small integers, so that every order of summation gives the same result.
-    std::minstd_rand random;
+    std::minstd_rand random(std::random_device{}());
     for (size_t index = 0; index < size_t{n} * n; ++index) {
       aHalves[index] = static_cast<_Float16>(a[index] = static_cast<float>(random() % 9) - 4);
       bHalves[index % n * n + index / n] =

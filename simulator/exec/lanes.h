@@ -94,7 +94,7 @@ LDSRACE_INLINE ChunkTruth toTruth(ChunkMask mask) {
          0;
 }
 
-LDSRACE_INLINE bool allEqual(Chunk a, Chunk b) { return toMask(a != b) == 0; }
+LDSRACE_INLINE bool allEqual(Chunk a, Chunk b) { return __builtin_reduce_or(a ^ b) == 0; }
 
 /// The lanes for which `test`, given a chunk's number, answers true.
 template <class Test>
@@ -105,6 +105,17 @@ LDSRACE_INLINE LaneMask lanesWhere(Test test) {
     [[clang::always_inline]] mask |= LaneMask{toMask(test(chunk))} << chunk * chunkLanes;
   }
   return mask;
+}
+
+/// One test settles the usual case that it is all of them.
+LDSRACE_INLINE LaneMask lanesBelow(const Row& row, u32 limit) {
+  Chunk highest = row.chunk(0);
+#pragma unroll
+  for (unsigned chunk = 1; chunk < chunkCount; ++chunk)
+    highest = __builtin_elementwise_max(highest, row.chunk(chunk));
+  if (toMask(highest >= limit) == 0) [[likely]]
+    return allLanes;
+  return lanesWhere([&](unsigned chunk) { return row.chunk(chunk) < limit; });
 }
 
 /// Stores `valueOf(chunk)` in the given lanes of `row`.

@@ -11,7 +11,7 @@
 namespace ldsrace::sim {
 
 /// Can be started again and again, for any dispatch, and keeps its memory in between.
-class Workgroup {
+class Workgroup { // NOLINT(bugprone-random-generator-seed): `start` seeds it.
 public:
   enum class Outcome {
     Ended,

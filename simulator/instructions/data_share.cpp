@@ -23,7 +23,7 @@ LDSRACE_INLINE LaneMask computeAddresses(Wave& wave, const MicroOp& op, u32 offs
   const Row& bases = wave.row(op.sources[0]);
   setLanes(addresses, allLanes, [&](unsigned chunk) { return bases.chunk(chunk) + offset; });
   const u32 beyond = wave.ldsBytes < extent ? 0 : wave.ldsBytes - extent + 1;
-  return lanesWhere([&](unsigned chunk) { return addresses.chunk(chunk) < beyond; });
+  return lanesBelow(addresses, beyond);
 }
 
 [[gnu::noinline]] void readAtTheEdge(Wave& wave, const MicroOp& op, unsigned bytes, unsigned count,

@@ -55,7 +55,7 @@ LDSRACE_INLINE Chunk everyNth(Data data, std::index_sequence<lane...>) {
 template <class Data, size_t... row>
 LDSRACE_INLINE void spreadOverRows(Data data, Row* rows, unsigned chunk,
                                    std::index_sequence<row...>) {
-  constexpr unsigned stride = sizeof(Data) / sizeof(Chunk);
+  constexpr unsigned stride = __builtin_vectorelements(Data) / chunkLanes;
   (rows[row].setChunk(chunk, everyNth<stride, row>(data, std::make_index_sequence<chunkLanes>())),
    ...);
 }

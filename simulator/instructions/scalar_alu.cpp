@@ -141,7 +141,7 @@ template <class T, bool indexesSource>
 void moveRelative(Wave& wave, const MicroOp& op) {
   const u64 id =
       u64{wave.scalars[scalar::m0]} + (indexesSource ? op.scalars[0].id : op.scalarResult);
-  const bool inRange = id + sizeof(T) / sizeof(u32) <= scalar::vcc;
+  const bool inRange = id + Element<T>::type.rows() <= scalar::vcc;
   if (indexesSource)
     wave.set(op.scalarResult, wave.get<T>(inRange ? static_cast<u16>(id) : u16{0}));
   else if (inRange)

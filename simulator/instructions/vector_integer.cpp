@@ -237,6 +237,24 @@ void addPackingAndDistances(InstructionTable& table) {
 }
 // clang-format on
 
+/// `v_mqsad_u32_u8` has four sums, each in a register of its own.
+void translateQuadDistances(Translator& translator) {
+  const VectorFields fields(translator, {});
+  if (fields.clamp || translator.mode().indexedOperands() != 0)
+    translator.refuse("clamp or indexed operands");
+  const RowId bytes = fetchOperand(translator, fields.sources[0].code, qwordType);
+  const RowId reference = fetchOperand(translator, fields.sources[1].code, dwordType);
+  const RowId addends = fetchOperand(translator, fields.sources[2].code, dwordType);
+  for (unsigned step = 0; step < 4; ++step)
+    translator.emit(laneHandler([](Split a, u32 b, u32 c, Immediate shift) {
+                      return sumOfDistances<8, true>(funnelRight(a.high, a.low, shift.value), b) +
+                             c;
+                    }),
+                    {.result = RowId::vgpr(fields.destination) + step,
+                     .sources = {bytes, reference, addends + step},
+                     .immediate = 8 * step});
+}
+
 /// Moves to, from and between AGPRs have no modifiers.
 InstructionTable::Translation accumulatorMove(bool toAgpr, bool fromAgpr) {
   return [=](Translator& translator) {
@@ -262,6 +280,7 @@ void addVectorInteger(InstructionTable& table) {
   addBitOperations(table);
   addPackingAndDistances(table);
 
+  table.add("v_mqsad_u32_u8", translateQuadDistances);
   table.add("v_nop", [](Translator&) {});
   table.add("v_accvgpr_read_b32", accumulatorMove(false, true));
   table.add("v_accvgpr_write_b32", accumulatorMove(true, false));

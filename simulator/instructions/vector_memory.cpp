@@ -56,7 +56,7 @@ struct BufferAccess {
 
   /// Otherwise the access is to a record, which is in range or not as a whole.
   bool isToBytes(const BufferResource& resource) const {
-    return !resource.addsLaneId() && !(hasIndex && resource.stride() != 0);
+    return !resource.addsLaneId() && (!hasIndex || resource.stride() == 0);
   }
 };
 
@@ -88,13 +88,12 @@ void addressBuffer(Wave& wave, const MicroOp& op) {
   if (access.isToBytes(resource)) {
     const u32 size = bytesInRange(wave, op);
     const u32 beyond = size - std::min(size, access.bytes - 1);
-    inRange = lanesWhere([&](unsigned chunk) { return offsets->chunk(chunk) < beyond; });
+    inRange = lanesBelow(*offsets, beyond);
     fillLanes(offsets[1], allLanes, 0);
   } else {
     const Row& indices = wave.row(op.sources[1]);
     if (!resource.addsLaneId())
-      inRange =
-          lanesWhere([&](unsigned chunk) { return indices.chunk(chunk) < resource.recordCount(); });
+      inRange = lanesBelow(indices, resource.recordCount());
     forAllLanes([&](size_t lane) {
       const u32 index = indices[lane] + (resource.addsLaneId() ? lane : 0);
       const u64 offset = u64{index} * resource.stride() + offsets[0][lane];
@@ -121,8 +120,7 @@ void accessBufferEdge(Wave& wave, const MicroOp& op) {
 
   const Row& offsets = wave.row(op.sources[0]);
   const u32 size = bytesInRange(wave, op);
-  const LaneMask startInRange =
-      lanesWhere([&](unsigned chunk) { return offsets.chunk(chunk) < size; });
+  const LaneMask startInRange = lanesBelow(offsets, size);
   for (const unsigned lane : LanesOf(lanes & startInRange))
     for (unsigned row = 0; row < (size - offsets[lane]) / 4; ++row) {
       const u64 address = wave.get<u64>(scalar::bufferBase) + offsets[lane] + 4 * row;

@@ -214,7 +214,7 @@ template <class T>
 LDSRACE_INLINE T clampToUnit(T a, Mode mode) {
   const T zero = 0;
   const T one = 1;
-  if (a != a)
+  if (std::isnan(+a))
     return mode.clampsNanToZero() ? zero : a;
   return a > zero ? (a < one ? a : one) : zero;
 }

@@ -112,7 +112,11 @@ TEMPLATE countLeading(T a) { return __builtin_clzg(U(a), sizeof(T) < 4 ? bitsIn<
 
 template <int number>
 SHARED u64 run(const u64* input);
+#if __has_include("functions.inc")
 #include "functions.inc"
+#else
+constexpr int functionCount = 0;
+#endif
 
 constexpr int caseCount = 1024;
 constexpr int inputsPerCase = 32;
@@ -131,7 +135,7 @@ __global__ void perWave(const u64* __restrict__ inputs, u64* __restrict__ hashes
 int main() {
   const auto inputs = sharedArray<u64>(caseCount * inputsPerCase);
   const auto hashes = sharedArray<u64>(2 * caseCount);
-  std::mt19937_64 random;
+  std::mt19937_64 random; // NOLINT(bugprone-random-generator-seed)
   for (u64& input : inputs) {
     const u64 bits = random();
     const u64 edges[] = {bits,

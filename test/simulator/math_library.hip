@@ -33,7 +33,7 @@ public:
                        Limits::min(),
                        Limits::max(),
                        Limits::denorm_min()};
-    std::mt19937_64 random;
+    std::mt19937_64 random; // NOLINT(bugprone-random-generator-seed)
     for (const std::span<T> values : {x, y})
       for (T& value : values) {
         const T mantissa = 1 + std::generate_canonical<T, Limits::digits>(random);
@@ -76,7 +76,7 @@ private:
 };
 
 #define TEST(ulps, expression)                                                                     \
-  tester.test(#expression, ulps, [](auto x, auto y) { return expression; })
+  tester.test(#expression, ulps, [](auto x, [[maybe_unused]] auto y) { return expression; })
 
 template <class T>
 void testAll(Tally& tally) {

@@ -77,7 +77,7 @@ struct Shape {
   int broadcastBlock = -1, rotation = 0;
 };
 
-class Tester {
+class Tester { // NOLINT(bugprone-random-generator-seed)
 public:
   template <class Instruction>
   void test(const char* name, Shape shape, Instruction instruction) {

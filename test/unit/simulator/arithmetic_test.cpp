@@ -78,6 +78,7 @@ TEST_F(Arithmetic, IntegerOperations) {
       {"v_lerp_u8 v2, v4, v5, v6", {0xff0101, 0xff0202, 0x0100}, 0xff0201},
       {"v_sad_u8 v2, v4, v5, v6", {0x0105, 0x0402, 10}, 16},
       {"v_msad_u8 v2, v4, v5, v6", {0x0105, 0x0400, 10}, 13},
+      {"v_mqsad_u32_u8 v[8:11], v[4:5], v6, v[4:7] | v_mov_b32 v2, v10", {0x09070000, 0, 0x0102}, 0x0102 + 13},
       {"v_med3_i32 v2, v4, v5, v6", {5, 0xffffffff, 9}, 5},
       {"v_sat_pk_u8_i16 v2, v4", {0x0200ffff}, 0xff00},
       {"v_ashr_pk_i8_i32 v2, v4, v5, v6", {0xfffff000, 40, 2}, 0xaaaa0a80},
