@@ -114,6 +114,14 @@ struct Mode {
 using Code = void (*)(Wave& wave, const MicroOp* op);
 
 struct MicroOp {
+  // The translator fills these in.
+  Code run = nullptr;
+  /// The instruction's address in its code object.
+  u32 address = 0;
+  Mode mode;
+  /// How many instructions of the block have begun, this one included.
+  u16 ordinal = 0;
+
   // Each handler gives these its own meaning.
   RowId result;
   std::array<RowId, 3> sources;
@@ -121,20 +129,14 @@ struct MicroOp {
   std::array<ScalarOperand, 2> scalars;
   u64 immediate = 0;
 
-  // The translator fills these in.
-  Code run = nullptr;
-  /// The instruction's address in its code object.
-  u32 address = 0;
-  /// How many instructions of the block have begun, this one included.
-  u32 ordinal = 0;
-  Mode mode;
-
   /// What `Translator::keep` put in `immediate`.
   template <class T>
   const T& kept() const {
     return *reinterpret_cast<const T*>(immediate);
   }
 };
+
+static_assert(sizeof(MicroOp) == 64, "a micro-op is one cache line");
 
 /// The same code for each of the host's vector units.
 struct Handler {

@@ -15,9 +15,9 @@ static void translateThenRun(Wave& wave, const MicroOp* op) {
 }
 
 Block::Block(u64 address, Mode mode)
-    : address(address), mode(mode), stub{.immediate = reinterpret_cast<u64>(this),
-                                         .run = translateThenRun,
-                                         .address = static_cast<u32>(address)} {}
+    : address(address), mode(mode), stub{.run = translateThenRun,
+                                         .address = static_cast<u32>(address),
+                                         .immediate = reinterpret_cast<u64>(this)} {}
 
 Block& CodeCache::blockAt(u64 address, Mode mode) {
   const std::scoped_lock lock(program.mutex);

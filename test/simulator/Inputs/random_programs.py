@@ -5,6 +5,7 @@ conversion is guarded.
 """
 
 import random
+import re
 import sys
 from dataclasses import dataclass
 
@@ -81,8 +82,6 @@ class Function:
             return self.value(kind, depth)
         if letter == "K":
             return self.constant(kind)
-        if letter != "N":
-            return letter
         if kind.is_float:
             return f"i8({self.value(self.scalars[0], depth)})"
         if self.rng.random() < 0.5:
@@ -115,12 +114,8 @@ class Function:
         form = self.rng.choice(forms_for(kind))
         if kind.is_float and form == "A * B + C":
             form = f"{kind}(A * B) + C"
-        # Operands are the capitals that are not part of a name.
-        parts = [
-            letter if form[index + 1 : index + 2].isalpha() else self.operand(letter, kind, depth - 1)
-            for index, letter in enumerate(form)
-        ]
-        return f"{kind}({''.join(parts)})"
+        filled = re.sub(r"\b[ABCKN]\b", lambda found: self.operand(found[0], kind, depth - 1), form)
+        return f"{kind}({filled})"
 
     def statement(self, nesting: int) -> str:
         name, kind = self.rng.choice(list(self.variables.items()))
