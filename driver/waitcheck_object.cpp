@@ -144,8 +144,20 @@ bool ObjectCode::callsFollowConvention() {
 
 void ObjectCode::Reader::decode(uint64_t address, uint64_t limit,
                                 std::vector<waitcheck::Step>& steps) {
-  for (ArrayRef<uint8_t> bytes = code.bytesFrom(address); address < limit;) {
+  // Look-ups miss the processor's cache, so a second cursor runs ahead of them.
+  constexpr ptrdiff_t lead = 128;
+  ArrayRef<uint8_t> bytes = code.bytesFrom(address);
+  const uint8_t* ahead = bytes.begin();
+  auto prefetch = [&] {
+    if (bytes.end() - ahead >= 8)
+      ahead += cache.prefetch(ahead);
+  };
+  while (ahead - bytes.begin() < lead && bytes.end() - ahead >= 8)
+    prefetch();
+  while (address < limit) {
+    prefetch();
     isa::CachedInstruction found = cache.decode(bytes);
+    __builtin_prefetch(found.instruction());
     if (found.length == 0)
       return;
     waitcheck::Step& step = steps.emplace_back();

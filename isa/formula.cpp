@@ -119,6 +119,9 @@ constexpr std::pair<llvm::StringLiteral, Formula> formulas[] = {
     {"V_CNDMASK_B32", {Shape::SelectLanes}},
     {"V_READFIRSTLANE_B32", {Shape::FirstLane}},
     {"V_READLANE_B32", {Shape::ReadLane}},
+    {"V_PERMLANE16_SWAP_B32", {.shape = Shape::SwapLanes, .constant = 16}},
+    {"V_PERMLANE32_SWAP_B32", {.shape = Shape::SwapLanes, .constant = 32}},
+    {"V_SWAP_B32", {Shape::SwapLanes}},
     {"V_MBCNT_LO_U32_B32", {Shape::LanesBelowLow}},
     {"V_MBCNT_HI_U32_B32", {Shape::LanesBelowHigh}},
 };

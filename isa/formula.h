@@ -137,6 +137,7 @@ struct Formula {
     ReadLane,       ///< a in lane b.
     LanesBelowLow,  ///< b plus the bits of a that stand for lower lanes among lanes 0 to 31.
     LanesBelowHigh, ///< The same among lanes 32 to 63.
+    SwapLanes,      ///< Two destinations trade the lanes that differ by `constant`.
     ProgramCounter, ///< The address of the next instruction.
   };
   /// What SCC takes, if the instruction writes it.

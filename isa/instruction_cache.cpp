@@ -14,8 +14,8 @@ namespace {
 namespace endian = llvm::support::endian;
 
 constexpr size_t slotCount = size_t{1} << InstructionCache::Reader::slotBits;
-/// Between routines a table with more entries is dropped: about 70 MB.
-constexpr size_t retirementSize = 400'000;
+/// Between routines a table with more entries is dropped: about 40 MB.
+constexpr size_t retirementSize = 250'000;
 /// Within one routine, entries beyond these go to a slower map.
 constexpr size_t fullSize = slotCount / 4 * 3;
 constexpr size_t hugePageBytes = 2 << 20;

@@ -49,9 +49,7 @@ public:
     if (bytes.size() >= 8) [[likely]] {
       // This length is right but for literals, so the processor need not wait for one look-up to
       // learn where the next one is.
-      uint64_t both = llvm::support::endian::read64le(bytes.data());
-      uint64_t length = isLong(both) ? 8 : 4;
-      uint64_t encoding = isLong(both) ? both : static_cast<uint32_t>(both);
+      auto [encoding, length] = guessAt(bytes.data());
       Slot& slot = slots[homeOf(encoding)];
       CachedInstruction result = slot.load();
       if (result.length == length && slot.encoding == encoding) [[likely]]
@@ -60,9 +58,17 @@ public:
     return decodeSlowly(bytes);
   }
 
+  /// Asks the processor for the slot of the instruction at `bytes`, of which there must be eight.
+  /// Returns its likely length.
+  unsigned prefetch(const uint8_t* bytes) const {
+    auto [encoding, length] = guessAt(bytes);
+    __builtin_prefetch(&slots[homeOf(encoding)]);
+    return length;
+  }
+
   [[nodiscard]] const Disassembler& disassembler() const { return *llvmDecoder; }
 
-  static constexpr unsigned slotBits = 20;
+  static constexpr unsigned slotBits = 19;
 
   /// Free until `result` is set, which publishes `encoding`.
   struct Slot {
@@ -77,6 +83,10 @@ public:
 
 private:
   static bool isLong(uint64_t encoding) { return (encoding & 0xc0000000) == 0xc0000000; }
+  static std::pair<uint64_t, uint64_t> guessAt(const uint8_t* bytes) {
+    uint64_t both = llvm::support::endian::read64le(bytes);
+    return {isLong(both) ? both : static_cast<uint32_t>(both), isLong(both) ? 8 : 4};
+  }
   static size_t homeOf(uint64_t encoding) {
     return (encoding * 0x9e3779b97f4a7c15) >> (64 - slotBits);
   }

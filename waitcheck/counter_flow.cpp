@@ -131,11 +131,21 @@ private:
       else if (step.has(isa::Waits))
         board.wait(instruction.wait);
       else if (step.has(isa::IsBarrier))
-        board.passBarrier(event++);
+        passBarrier(event++);
       else if (step.has(isa::Calls) && !call(*callees++, id))
         return;
     }
     leave(block);
+  }
+
+  /// Without footprints there is no telling which waves come to the far side, or by what path.
+  void passBarrier(EventId barrier) {
+    board.passBarrier(barrier);
+    if (!footprints)
+      board.dropExposedIf([&](Pending operation) {
+        hazards.needsFootprints |= !isProbe(operation);
+        return true;
+      });
   }
 
   void leave(const Block& block) {

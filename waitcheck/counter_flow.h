@@ -9,7 +9,7 @@ namespace ldsrace::waitcheck {
 struct Hazards {
   std::vector<Finding> findings;
   std::vector<Gap> gaps;
-  /// Without footprints: whether some LDS accesses would conflict if their bytes overlapped.
+  /// Without footprints: whether an LDS access is outstanding where its bytes may matter.
   bool needsFootprints = false;
 };
 

@@ -27,7 +27,7 @@ FootprintId Footprints::add(const isa::LdsAccess& access, ThreadValue address, T
   };
   auto [low, high] = std::minmax({start(0), start(access.offsetCount == 2 ? 1 : 0)});
   footprints.push_back(
-      {low + layout->spans.front().begin, high + layout->end, layout, {low, high}});
+      {low + layout->spans.front().begin, high + layout->end, address.input, layout, {low, high}});
   return footprints.size() - 1;
 }
 
@@ -65,6 +65,10 @@ Footprints::Layout Footprints::makeLayout(const isa::LdsAccess& access, ThreadVa
 }
 
 Overlap Footprints::compare(const Footprint& a, const Footprint& b, Waves waves) {
+  if (a.input != b.input)
+    return waves == Waves::Same || std::popcount<WaveSet>(a.layout->waves | b.layout->waves) > 1
+               ? Overlap::Possible
+               : Overlap::None;
   const Layout& few = *a.layout;
   const Layout& many = *b.layout;
   if (few.spans.size() > many.spans.size())
@@ -90,7 +94,7 @@ Overlap Footprints::compare(const Footprint& a, const Footprint& b, Waves waves)
 unsigned Footprints::threadsThatFit(uint32_t ldsBytes) const {
   unsigned threads = values.threadCount();
   for (const Footprint& footprint : llvm::ArrayRef(footprints).drop_front())
-    if (footprint.layout->address.isExact() && footprint.begin < ldsBytes &&
+    if (footprint.input == 0 && footprint.layout->address.isExact() && footprint.begin < ldsBytes &&
         footprint.end > ldsBytes)
       forEachActive(*footprint.layout, [&](unsigned thread, int64_t offset) {
         if (thread != 0 && footprint.starts[1] + offset >= ldsBytes)

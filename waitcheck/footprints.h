@@ -25,7 +25,8 @@ public:
 
   /// A quick test that overlap() need not be asked.
   [[nodiscard]] bool areNear(FootprintId a, FootprintId b) const {
-    return footprints[a].begin < footprints[b].end && footprints[b].begin < footprints[a].end;
+    return (footprints[a].begin < footprints[b].end && footprints[b].begin < footprints[a].end) ||
+           footprints[a].input != footprints[b].input;
   }
   [[nodiscard]] Overlap overlap(FootprintId a, FootprintId b, Waves waves) const {
     return compare(footprints[a], footprints[b], waves);
@@ -54,6 +55,7 @@ private:
   struct Footprint {
     int64_t begin = 0;
     int64_t end = 0;
+    uint16_t input = 0; ///< What all its addresses are relative to, as in ThreadValue.
     const Layout* layout = nullptr;
     std::array<int64_t, 2> starts{};
   };

@@ -13,6 +13,8 @@ void ThreadMachine::execute(const isa::Instruction& instruction, bool keepsInact
   bool isBlurred = instruction.formula.shape != Shape::Unknown && readsBlurred(instruction);
   if (instruction.formula.shape == Shape::CompareLanes) {
     compareLanes(instruction);
+  } else if (instruction.formula.shape == Shape::SwapLanes && instruction.writes.size() == 2) {
+    swapLanes(instruction);
   } else if (std::optional<ThreadValue> result = evaluateAcrossLanes(instruction)) {
     write(destination, *result);
   } else {
@@ -91,6 +93,19 @@ void ThreadMachine::compareLanes(const isa::Instruction& instruction) {
   for (isa::RegisterRange mask : instruction.writes) // EXEC as well, for v_cmpx.
     for (unsigned half = 0; half < mask.count; ++half)
       write(mask.first + half, values.ballot(holds, half));
+}
+
+/// The upper lanes of the first register trade with the lower lanes of the second.
+void ThreadMachine::swapLanes(const isa::Instruction& instruction) {
+  ThreadValue& first = registers[instruction.writes[0].first];
+  ThreadValue& second = registers[instruction.writes[1].first];
+  ThreadValue distance = constant(instruction.formula.constant);
+  if (distance == constant(0))
+    return std::swap(first, second);
+  ThreadValue partner = apply(Operator::Xor, values.laneNumber(), distance);
+  ThreadValue isUpper = apply(Operator::Less, partner, values.laneNumber());
+  std::tie(first, second) = std::pair(select(isUpper, values.readLane(second, partner), first),
+                                      select(isUpper, second, values.readLane(first, partner)));
 }
 
 std::optional<WaveSet> ThreadMachine::wavesTaking(isa::Condition condition) {

@@ -38,6 +38,7 @@ private:
   std::optional<ThreadValue> evaluateAcrossLanes(const isa::Instruction& instruction);
   ThreadValue lookUpTruthTable(const isa::Instruction& instruction);
   void compareLanes(const isa::Instruction& instruction);
+  void swapLanes(const isa::Instruction& instruction);
 
   ThreadValues& values;
   std::array<ThreadValue, isa::reg::count> registers;

@@ -15,6 +15,13 @@ ThreadValue withDoubt(ThreadValue base, uint32_t doubt) {
   return doubt == ~0U ? ThreadValue() : ThreadValue{base.base, base.pattern, doubt};
 }
 
+ThreadValue withInput(ThreadValue value, uint16_t input) {
+  value.input = value.isUnknown() ? 0 : input;
+  return value;
+}
+
+ThreadValue forgettingInput(ThreadValue value) { return value.input != 0 ? ThreadValue() : value; }
+
 /// The bits that a multiple of 2^alignment may have if it is at most `limit`.
 uint32_t bitsUpTo(uint64_t limit, unsigned alignment) {
   if (limit == 0 || alignment >= 32)
@@ -76,6 +83,12 @@ ThreadValue ThreadValues::apply(Operator op, ThreadValue a, ThreadValue b) {
     b = constant(0);
   if (a.isExact() && b.isExact())
     return applyToBases(op, a, b);
+  if ((a.input | b.input) != 0) {
+    if ((op == Operator::Add && a.input == 0) ||
+        ((op == Operator::Add || op == Operator::Subtract) && b.input == 0))
+      return withInput(apply(op, withInput(a, 0), withInput(b, 0)), a.input | b.input);
+    return apply(op, forgettingInput(a), forgettingInput(b));
+  }
   if (isa::isComparison(op) && op != Operator::BitIsSet && op != Operator::BitIsClear)
     return withDoubt(constant(0), 1);
   if (a.isUnknown() && b.isUnknown())
@@ -210,6 +223,9 @@ ThreadValue ThreadValues::ballot(ThreadValue bit, unsigned half) {
 ThreadValue ThreadValues::readLane(ThreadValue value, ThreadValue laneToRead) {
   if (value.pattern == 0)
     return value;
+  if (value.input != 0)
+    return withInput(readLane(withInput(value, 0), laneToRead), value.input);
+  laneToRead = forgettingInput(laneToRead);
   return remembered(static_cast<uint32_t>(LaneOperation::ReadLane), value, laneToRead, [&] {
     auto inLane = [&](unsigned thread, unsigned other) {
       return at(value,

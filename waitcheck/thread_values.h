@@ -13,19 +13,21 @@ namespace ldsrace::waitcheck {
 /// One bit for each wave of a workgroup.
 using WaveSet = uint16_t;
 
-/// In thread t: base + pattern[t] + some number that has only bits of `doubt`.
+/// In thread t: input + base + pattern[t] + some number that has only bits of `doubt`.
 struct ThreadValue {
   uint32_t base = 0;
   uint32_t pattern = 0; ///< Numbers a table that starts with 0. Number 0 is all zeros.
   uint32_t doubt = ~0U;
+  /// Numbers one of the kernel's inputs, unknown but the same in every thread. Number 0 is zero.
+  uint16_t input = 0;
   /// The doubt comes from joining paths, and not from the kernel's inputs. Arithmetic ignores it.
   bool isBlurred = false;
 
   static ThreadValue constant(uint32_t value) { return {value, 0, 0}; }
 
-  [[nodiscard]] bool isExact() const { return doubt == 0; }
+  [[nodiscard]] bool isExact() const { return doubt == 0 && input == 0; }
   [[nodiscard]] bool isUnknown() const { return doubt == ~0U; }
-  [[nodiscard]] bool isConstant() const { return doubt == 0 && pattern == 0; }
+  [[nodiscard]] bool isConstant() const { return isExact() && pattern == 0; }
   bool operator==(const ThreadValue&) const = default;
 };
 
@@ -53,7 +55,7 @@ public:
   ThreadValue laneBit(ThreadValue low, ThreadValue high);
   /// One half of the lane mask of `bit`.
   ThreadValue ballot(ThreadValue bit, unsigned half);
-  /// In each wave, what `value` is in lane `laneToRead`.
+  /// For each thread, what `value` is in lane `laneToRead` of its wave.
   ThreadValue readLane(ThreadValue value, ThreadValue laneToRead);
   /// In each wave, the lowest lane whose `bit` is set, or else 0.
   ThreadValue firstLane(ThreadValue bit);

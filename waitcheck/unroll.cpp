@@ -85,8 +85,17 @@ private:
     return list;
   }
 
+  /// What a kernel is given, or loads before it first branches, is the same in all its threads.
+  void nameInputs(isa::RegisterRange range) {
+    for (unsigned number = range.first; number < range.end() && request.slicing.wantsAddresses;
+         ++number)
+      if (inputCount != UINT16_MAX)
+        machine.write(number, {.doubt = 0, .input = ++inputCount});
+  }
+
   /// v0 holds the thread's x, y and z in ten bits each.
   void launch(const Workgroup& workgroup) {
+    nameInputs({0, isa::reg::sgprCount});
     for (unsigned half = 0; half < 2; ++half)
       machine.write(isa::reg::exec + half, values.ballot(ThreadValue::constant(1), half));
     if (!workgroup.shape && !workgroup.usesOnlyX)
@@ -229,6 +238,8 @@ private:
       if (step->has(isa::Calls))
         call(original.calls[callIndex], *step, history, block);
       machine.execute(instruction, keepsInactiveLanes);
+      if (instruction.memory == isa::MemoryClass::Scalar && id == 0 && request.routine.isKernel)
+        nameInputs(instruction.destination);
     }
     branch(copy.original, history, block);
     copy.block = std::move(block);
@@ -358,6 +369,7 @@ private:
   Worklist<std::pair<BlockId, CopyId>> worklist;
   std::vector<ThreadValue> arriving; ///< The values of a LiveList, on their way to a copy.
   uint64_t arrivingDigest = 0;
+  uint16_t inputCount = 0;
   llvm::BumpPtrAllocator valueStorage;
   llvm::DenseSet<BlockId> blurredBranches;
   Graph result;

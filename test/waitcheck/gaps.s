@@ -1,0 +1,30 @@
+// Where the analysis cannot know it says so, and the rest is still checked.
+// RUN: %verify %s
+.include "Inputs/kernel.inc"
+
+kernel jump_to_a_loaded_address
+  s_load_dwordx2 s[8:9], s[0:1], 0
+  s_waitcnt lgkmcnt(0)
+  s_setpc_b64 s[8:9] // expect: not fully checked: unresolved indirect jump
+
+kernel call_to_an_argument
+  s_swappc_b64 s[30:31], s[2:3] // expect: not fully checked: unresolved call
+  ds_read_b32 v1, v0
+  v_mov_b32 v2, v1 // expect: missing s_waitcnt lgkmcnt(0)
+  s_endpgm
+
+kernel unknown_vector_index
+  ds_read_b32 v12, v0
+  s_set_gpr_idx_on s2, gpr_idx(SRC0)
+  v_mov_b32 v1, v10 // expect: not fully checked: indexed registers
+  s_set_gpr_idx_off
+  s_endpgm
+
+kernel unknown_scalar_index
+  s_load_dword s20, s[0:1], 0
+  s_mov_b32 m0, s2
+  s_movrels_b32 s6, s16 // expect: not fully checked: indexed registers
+  s_endpgm
+
+kernel fork
+  s_cbranch_join s2 // expect: not fully checked: unsupported control flow

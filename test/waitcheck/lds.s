@@ -1,0 +1,249 @@
+// Loads to LDS, and accesses left outstanding at a barrier.
+// RUN: %verify %s
+.include "Inputs/kernel.inc"
+
+// v1 is the thread's own word, v2 that of the same lane in the other wave, and s6 the wave's.
+.macro tile_kernel name
+  kernel \name, 128
+  v_lshlrev_b32 v1, 2, v0
+  v_xor_b32 v2, 256, v1
+  v_readfirstlane_b32 s6, v1
+.endm
+
+tile_kernel counted_loads
+  s_mov_b32 m0, s6
+  global_load_lds_dword v1, s[0:1]
+  global_load_lds_dword v1, s[0:1] offset:512
+  s_waitcnt vmcnt(1)
+  ds_read_b32 v3, v1
+  ds_read_b32 v3, v1 offset:1024
+  ds_read2st64_b32 v[4:5], v1 offset1:2 // expect: vmcnt(0) before access to the bytes of a load
+  s_endpgm
+
+kernel three_dwords_leave_a_hole
+  v_lshlrev_b32 v1, 4, v0
+  s_mov_b32 m0, 0
+  buffer_load_dwordx3 v1, s[0:3], 0 offen lds
+  ds_write_b32 v1, v0 offset:12
+  ds_write_b8 v1, v0 offset:11 // expect: vmcnt(0) before access
+  s_endpgm
+
+kernel flat_pointer_into_lds
+  s_mov_b64 s[8:9], src_shared_base
+  v_lshlrev_b32 v4, 2, v0
+  v_mov_b32 v5, s9
+  s_mov_b32 m0, 0
+  global_load_lds_dword v4, s[0:1]
+  flat_load_dword v8, v[6:7]
+  flat_load_dword v9, v[4:5] offset:256
+  flat_load_dword v10, v[4:5] // expect: vmcnt(0) before access
+  s_endpgm
+
+kernel masked_index
+  v_and_b32 v1, 0xfc, v7
+  s_mov_b32 m0, 256
+  global_load_lds_dword v0, s[0:1]
+  ds_read_b32 v3, v1
+  ds_read_b32 v3, v1 offset:512
+  ds_read_b32 v3, v1 offset:4 // expect: unless their run-time addresses differ
+  s_endpgm
+
+kernel buffers_at_a_run_time_base
+  v_lshl_add_u32 v1, v0, 2, s2
+  s_add_u32 m0, s2, 256
+  global_load_lds_dword v0, s[0:1]
+  ds_read_b32 v3, v1
+  ds_read_b32 v3, v1 offset:256 // expect: vmcnt(0) before access
+  s_endpgm
+
+tile_kernel wait_comes_after_the_barrier
+  ds_write_b32 v1, v0
+  s_barrier
+  s_waitcnt lgkmcnt(0)
+  ds_read_b32 v3, v2 // expect: lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel second_barrier_covers_it
+  ds_write_b32 v1, v0
+  s_barrier
+  s_waitcnt lgkmcnt(0)
+  s_barrier
+  ds_read_b32 v3, v2
+  s_endpgm
+
+tile_kernel outstanding_at_two_barriers
+  s_mov_b32 m0, s6
+  global_load_lds_dword v1, s[0:1]
+  s_barrier
+  s_barrier
+  ds_read_b32 v3, v2 // expect: vmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel harmless_at_a_barrier
+  ds_write_b32 v1, v0
+  ds_read_b32 v3, v1 offset:512
+  ds_add_u32 v1, v0 offset:1024
+  ds_bpermute_b32 v4, v1, v0
+  s_barrier
+  ds_read_b32 v5, v1
+  ds_read_b32 v6, v2 offset:512
+  ds_add_u32 v2, v0 offset:1024
+  s_endpgm
+
+tile_kernel read_then_overwritten
+  ds_read_b32 v3, v2
+  ds_read_b32 v4, v2 offset:512
+  s_barrier
+  ds_write_b32 v1, v0 // expect: lgkmcnt(1) before s_barrier
+  s_add_u32 m0, s6, 512
+  global_load_lds_dword v1, s[0:1] // expect: lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel one_thread_writes
+  v_cmp_eq_u32 vcc, 0, v0
+  s_and_saveexec_b64 s[8:9], vcc
+  s_cbranch_execz 1f
+  ds_write_b32 v1, v0
+1:
+  s_or_b64 exec, exec, s[8:9]
+  s_barrier
+  v_mov_b32 v3, 0
+  ds_read_b32 v4, v3 offset:4
+  ds_read_b32 v4, v3 // expect: lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel producer_and_consumer_waves
+  s_cmp_eq_u32 s6, 0
+  s_cbranch_scc0 1f
+  ds_write_b32 v1, v0
+  s_barrier
+  s_endpgm
+1:
+  s_barrier
+  ds_read_b32 v3, v2 // expect: lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel lanes_keep_their_address
+  v_add_u32 v3, 1024, v1
+  v_cmp_gt_u32 vcc, 8, v0
+  s_and_saveexec_b64 s[8:9], vcc
+  v_mov_b32 v3, v1
+  s_mov_b64 exec, s[8:9]
+  s_add_u32 m0, s6, 1024
+  global_load_lds_dword v1, s[0:1]
+  ds_read_b32 v4, v3 // expect: vmcnt(0) before access
+  s_endpgm
+
+tile_kernel far_side_is_in_a_function
+  ds_write_b32 v1, v0
+  s_call_b64 s[30:31], meets_and_reads
+  s_endpgm
+meets_and_reads:
+  s_barrier
+  ds_read_b32 v3, v2 offset:512
+  ds_read_b32 v3, v2 // expect: lgkmcnt(0) before s_barrier
+  s_setpc_b64 s[30:31]
+
+.macro next_tile count
+  s_add_u32 m0, s6, s7
+  global_load_lds_dword v1, s[0:1]
+  s_waitcnt vmcnt(\count)
+  s_barrier
+.endm
+
+.macro end_of_tile
+  s_waitcnt lgkmcnt(0)
+  s_barrier
+  s_sub_u32 s2, s2, 1
+  s_cbranch_scc0 1b
+  s_endpgm
+.endm
+
+tile_kernel double_buffer
+  s_mov_b32 s7, 0
+  next_tile 1
+1:
+  s_xor_b32 s7, s7, 512
+  next_tile 1
+  ds_read_b32 v3, v2
+  v_xor_b32 v2, 512, v2
+  end_of_tile
+
+tile_kernel reader_forgets_to_swap
+  s_mov_b32 s7, 0
+  next_tile 1
+1:
+  s_xor_b32 s7, s7, 512
+  next_tile 1
+  ds_read_b32 v3, v2 // expect: vmcnt(0) before s_barrier
+  end_of_tile
+
+tile_kernel buffer_from_the_loop_counter
+  s_mov_b32 s10, 0
+1:
+  s_and_b32 s11, s10, 3
+  v_lshl_add_u32 v4, s11, 9, v2
+  s_add_u32 s10, s10, 1
+  s_lshl_b32 s7, s10, 9
+  s_and_b32 s7, s7, 0x600
+  next_tile 1
+  ds_read_b32 v3, v4
+  end_of_tile
+
+tile_kernel ring_of_three
+  s_mov_b32 s7, 0
+1:
+  v_add_u32 v4, s7, v2
+  s_add_u32 s7, s7, 512
+  s_cmp_eq_u32 s7, 1536
+  s_cselect_b32 s7, 0, s7
+  next_tile 1
+  ds_read_b32 v3, v4
+  end_of_tile
+
+tile_kernel ring_wait_too_weak
+  s_mov_b32 s7, 0
+1:
+  v_add_u32 v4, s7, v2
+  s_add_u32 s7, s7, 512
+  s_cmp_eq_u32 s7, 1536
+  s_cbranch_scc0 2f
+  s_mov_b32 s7, 0
+2:
+  next_tile 2
+  ds_read_b32 v3, v4 // expect: vmcnt(1) before s_barrier
+  end_of_tile
+
+tile_kernel ring_wraps_by_a_branch
+  s_mov_b32 s7, 0
+  s_mov_b32 s10, 0
+1:
+  v_add_u32 v4, s7, v2
+  s_add_u32 s7, s7, 512
+  s_add_u32 s10, s10, 1
+  s_cmp_eq_u32 s10, 3
+  s_cbranch_scc0 2f
+  s_mov_b32 s7, 0
+  s_mov_b32 s10, 0
+2:
+  next_tile 1
+  ds_read_b32 v3, v4
+  end_of_tile
+
+kernel address_crosses_lanes
+  v_lshlrev_b32 v1, 2, v0
+  v_add_u32 v2, 256, v1
+  v_permlane32_swap_b32 v1, v2
+  s_mov_b32 m0, 384
+  global_load_lds_dword v0, s[0:1]
+  ds_read_b32 v3, v1
+  ds_read_b32 v3, v2 // expect: vmcnt(0) before access
+  s_endpgm
+
+tile_kernel pointer_creeps_into_the_load
+  s_movk_i32 s7, 4096
+1:
+  next_tile 1
+  ds_read_b32 v3, v2 // expect: vmcnt(0)
+  v_add_u32 v2, 64, v2
+  end_of_tile
