@@ -1,6 +1,6 @@
-// What a checker can learn about a running kernel: one event per wave instruction, in the order
-// in which the waves of a workgroup ran. Code is translated with these calls only when a dispatch
-// has an observer, so they cost nothing otherwise.
+// What a checker can learn about a running kernel, in the order in which the waves of a workgroup
+// ran. Code is translated with these calls only when a dispatch has an observer, so they cost
+// nothing otherwise.
 #pragma once
 
 #include <array>
@@ -20,15 +20,30 @@ struct Site {
 
 enum class AccessKind { Read, Write, Atomic };
 
-/// An instruction with two addresses per lane, such as `ds_read2_b32`, gives two of these.
+/// Consecutive instructions that all run under one value of EXEC. A wait for `vmcnt`, a load to LDS
+/// and a `v_cndmask` are always the first of theirs.
+struct CodeSpan {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+  bool skipsVectors = false;
+  /// `s_set_gpr_idx_on` is in force, so vector instructions do not use the registers they name.
+  bool indexesRegisters = false;
+};
+
+/// For each offset, each lane touches the bytes at its address plus that offset.
 struct LdsAccess {
   AccessKind kind = AccessKind::Read;
   /// Those that take part. Their addresses may be out of range.
   uint64_t lanes = 0;
   uint32_t bytesPerLane = 0;
   std::span<const uint32_t, 64> addresses;
+  std::array<uint32_t, 2> offsets{};
+  /// Two only for `ds_read2`. An instruction that writes twice gives two accesses.
+  uint32_t offsetCount = 1;
   /// What a write stores: dword `d` of a lane is at `64 * d + lane`. Empty for other accesses.
   std::span<const uint32_t> data;
+  /// The `sc0` and `sc1` bits of a `flat_` instruction, as bits 0 and 1.
+  uint32_t scope = 0;
 };
 
 /// A vector memory instruction, so one that `vmcnt` counts.
@@ -47,22 +62,31 @@ class WorkgroupObserver {
 public:
   virtual ~WorkgroupObserver() = default;
 
-  /// Only if `Observation::everyInstruction` is set.
-  virtual void beginInstruction(Site) {}
+  /// The span lasts as long as the module. `selector` is the mask of its `v_cndmask`, if any.
+  virtual void beginSpan(uint32_t /*wave*/, const CodeSpan&, uint64_t /*exec*/,
+                         uint64_t /*selector*/) {}
   virtual void accessLds(Site, const LdsAccess&) {}
+  /// Unless `everyInstruction` is set, only for what may synchronise: the lanes in global memory of
+  /// an instruction that is atomic or has a scope bit.
   virtual void accessMemory(Site, const MemoryAccess&) {}
-  /// Follows the instruction's `accessMemory`. It writes from now until a wait retires it.
+  /// Follows any `accessMemory` of the instruction. It writes from now until a wait retires it.
   virtual void loadToLds(Site, const LdsAccess&) {}
-  /// `buffer_wbl2` or `buffer_inv`, which `vmcnt` counts too.
-  virtual void controlCache(Site) {}
-  /// The counts of an `s_waitcnt`; 63 and 15 wait for nothing.
-  virtual void wait(Site, unsigned /*vmcnt*/, unsigned /*lgkmcnt*/) {}
   virtual void arriveAtBarrier(Site) {}
   /// Every wave has arrived or ended.
   virtual void openBarrier() {}
   virtual void endWave(Site) {}
+  /// Every few thousand instructions per wave, also when the workgroup only spins.
+  virtual void pause() {}
   /// Not called if a fault stops the dispatch first.
   virtual void endWorkgroup() {}
+
+  // Only if `Observation::everyInstruction` is set.
+
+  virtual void beginInstruction(Site) {}
+  /// `buffer_wbl2` or `buffer_inv`, which `vmcnt` counts too.
+  virtual void controlCache(Site) {}
+  /// The counts of an `s_waitcnt`; 63 and 15 wait for nothing.
+  virtual void wait(Site, unsigned /*vmcnt*/, unsigned /*lgkmcnt*/) {}
 };
 
 struct WorkgroupInfo {

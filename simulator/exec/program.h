@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isa/code_object.h"
+#include "isa/describer.h"
 #include "isa/disassembler.h"
 #include "isa/source_lines.h"
 #include "simulator/address_space.h"
@@ -95,6 +96,8 @@ private:
   std::mutex mutex;
   std::unique_ptr<isa::Disassembler> disassembler;
   std::unique_ptr<isa::SourceLines> sourceLines;
+  /// Made when code is first translated for an observer.
+  std::unique_ptr<isa::Describer> describer;
   std::map<Flavour, CodeCache> caches;
 };
 

@@ -20,6 +20,11 @@ static void announceInstruction(Wave& wave, const MicroOp& op) {
   wave.group->observer->beginInstruction({wave.index, op.address});
 }
 
+static void announceSpan(Wave& wave, const MicroOp& op) {
+  wave.group->observer->beginSpan(wave.index, op.kept<CodeSpan>(), wave.exec(),
+                                  wave.get<u64>(op.scalars[0]));
+}
+
 const MicroOp* Translator::translateBlock() {
   while (!blockEnded) {
     const size_t opsBefore = ops.size();
@@ -67,9 +72,35 @@ void Translator::translateInstruction() {
     return;
   if (flavour().lockstep)
     emit(control<yieldIfDue>, {});
+  if (flavour().observed)
+    addToSpan(*decoded);
   if (flavour().observesEveryInstruction)
     emit(plain<announceInstruction>, {});
   (*translation)(*this);
+}
+
+void Translator::addToSpan(const isa::Decoded& decoded) {
+  std::unique_ptr<isa::Describer>& describer = cache.program.describer;
+  if (!describer)
+    describer = std::make_unique<isa::Describer>(program().disassembler->target());
+  const isa::Instruction instruction = describer->describe(decoded.instruction);
+  const bool selects = name == "v_cndmask_b32";
+  if (!span || selects || spanMode != currentMode ||
+      instruction.wait.vm != isa::WaitCounts::maxVm ||
+      instruction.lds.kind == isa::LdsAccess::Kind::AsyncLoad) {
+    const u64 kept = keep(CodeSpan{.begin = static_cast<u32>(address),
+                                   .skipsVectors = currentMode.skipsVectors(),
+                                   .indexesRegisters = currentMode.indexedOperands() != 0});
+    span = reinterpret_cast<CodeSpan*>(kept);
+    spanMode = currentMode;
+    const bool namesSelector = selects && field(31, 31) != 0;
+    emit(plain<announceSpan>,
+         {.scalars = {scalarSource(namesSelector ? field(58, 50) : scalar::vcc, qwordType)},
+          .immediate = kept});
+  }
+  span->end = nextAddress;
+  if (!instruction.writes.overlap({isa::reg::exec, 2}).empty())
+    span = nullptr;
 }
 
 std::map<std::string, u64> Translator::findUnsupported(CodeCache& cache) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "simulator/exec/program.h"
+#include "simulator/observer.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -89,6 +90,8 @@ private:
 
   /// Advances `nextAddress`, also if it throws a `Refusal`.
   void translateInstruction();
+  /// Announces a new span first, if the instruction cannot continue the last one.
+  void addToSpan(const isa::Decoded& decoded);
 
   CodeCache& cache;
   Mode currentMode;
@@ -100,6 +103,8 @@ private:
   unsigned temporariesUsed = 0;
   bool blockEnded = false;
   std::vector<MicroOp> ops;
+  CodeSpan* span = nullptr;
+  Mode spanMode;
 };
 
 /// How to translate each mnemonic.

@@ -72,7 +72,7 @@ Workgroup::Outcome Workgroup::runQuantum() {
         return llvm::any_of(activeWaves(), [&](const auto& wave) { return wave->state == state; });
       };
       if (anyWave(Wave::State::Sleeping))
-        return repeatsItself() ? Outcome::Spinning : Outcome::Sleeping;
+        return pause(Outcome::Sleeping);
       wake(Wave::State::AtBarrier);
       if (ready.empty()) {
         if (observer)
@@ -93,7 +93,13 @@ Workgroup::Outcome Workgroup::runQuantum() {
       ready.pop_back();
     }
   }
-  return repeatsItself() ? Outcome::Spinning : Outcome::Progressing;
+  return pause(Outcome::Progressing);
+}
+
+Workgroup::Outcome Workgroup::pause(Outcome unlessSpinning) {
+  if (observer)
+    observer->pause();
+  return repeatsItself() ? Outcome::Spinning : unlessSpinning;
 }
 
 void Workgroup::runSlice(Wave& wave) {

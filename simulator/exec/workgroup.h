@@ -35,6 +35,7 @@ private:
   u32 draw() { return random() >> 32; }
   void runSlice(Wave& wave);
   void wake(Wave::State state);
+  Outcome pause(Outcome unlessSpinning);
   bool repeatsItself();
   Fault describe(const Wave& wave, const WaveFault& fault) const;
   std::span<const std::unique_ptr<Wave>> activeWaves() const { return {waves.data(), waveCount}; }

@@ -91,29 +91,34 @@ void countLanes(Wave& wave, const MicroOp& op) {
 struct AccessShape {
   AccessKind kind;
   u32 bytes;
+  u32 offsetCount = 1;
 };
 
 void announceAccess(Wave& wave, const MicroOp& op) {
-  const auto [kind, bytes] = op.kept<AccessShape>();
-  Row addresses;
-  computeAddresses(wave, op, op.scalars[0].constant, bytes, addresses);
+  const auto [kind, bytes, offsetCount] = op.kept<AccessShape>();
   wave.group->observer->accessLds(
       {wave.index, op.address},
-      {kind, wave.exec(), bytes, addresses.lanes,
+      {kind,
+       wave.exec(),
+       bytes,
+       wave.row(op.sources[0]).lanes,
+       {static_cast<u32>(op.scalars[0].constant), static_cast<u32>(op.scalars[1].constant)},
+       offsetCount,
        wave.dwords(op.sources[1], kind == AccessKind::Write ? rowsFor(bytes) : 0)});
 }
 
-void emitAnnouncement(Translator& translator, AccessShape shape, RowId address, u32 offset,
-                      RowId data = {}) {
+void emitAnnouncement(Translator& translator, AccessShape shape, RowId address,
+                      std::array<u32, 2> offsets, RowId data = {}) {
   if (translator.flavour().observed)
-    translator.emit(vectorised<announceAccess>, {.sources = {address, data},
-                                                 .scalars = {ScalarOperand::of(offset)},
-                                                 .immediate = translator.keep(shape)});
+    translator.emit(plain<announceAccess>,
+                    {.sources = {address, data},
+                     .scalars = {ScalarOperand::of(offsets[0]), ScalarOperand::of(offsets[1])},
+                     .immediate = translator.keep(shape)});
 }
 
 void emitAccess(Translator& translator, Handler handler, AccessShape shape, u32 offset,
                 MicroOp op) {
-  emitAnnouncement(translator, shape, op.sources[0], offset, op.sources[1]);
+  emitAnnouncement(translator, shape, op.sources[0], {offset}, op.sources[1]);
   op.scalars[0] = ScalarOperand::of(offset);
   translator.emit(handler, op);
 }
@@ -182,8 +187,7 @@ void addTwoAddresses(InstructionTable& table, const std::string& infix, u32 unit
   table.add("ds_read" + infix + type, [=](Translator& translator) {
     const LdsFields fields(translator);
     const auto offsets = offsetsOf(fields);
-    for (const u32 offset : offsets)
-      emitAnnouncement(translator, {AccessKind::Read, bytes}, fields.address, offset);
+    emitAnnouncement(translator, {AccessKind::Read, bytes, 2}, fields.address, offsets);
     emitReturning(translator, 2 * rowsFor(bytes), [&](RowId landing) {
       translator.emit(vectorised<readLds<bytes, 2>>,
                       {.result = landing,

@@ -242,6 +242,10 @@ void updateFlat(Wave& wave, const MicroOp& op) {
   });
 }
 
+bool maySynchronise(const Access& access) {
+  return access.reach != Reach::Scratch && (access.atomic || access.scope != 0);
+}
+
 void announceAccess(Wave& wave, const MicroOp& op) {
   const auto& access = op.kept<Access>();
   const auto base = wave.get<u64>(op.scalars[0]);
@@ -249,27 +253,34 @@ void announceAccess(Wave& wave, const MicroOp& op) {
   const Row& low = wave.row(op.sources[0]);
   const Row& high = wave.row(op.sources[1]);
   std::array<u64, laneCount> addresses;
+  Row offsets;
+  Row apertures;
   forAllLanes([&](size_t lane) {
     const u64 sum = (low[lane] | u64{high[lane]} << 32) + base;
-    addresses[lane] =
-        access.reach == Reach::Scratch ? scratchAperture + static_cast<u32>(sum) : sum;
+    offsets[lane] = sum;
+    addresses[lane] = access.reach == Reach::Scratch ? scratchAperture + offsets[lane] : sum;
+    apertures[lane] = addresses[lane] >> 32;
   });
+  auto lanesIn = [&](u64 aperture) {
+    return lanes & lanesWhere([&](unsigned chunk) {
+             return apertures.chunk(chunk) == static_cast<u32>(aperture >> 32);
+           });
+  };
   const Site site{wave.index, op.address};
-  wave.group->observer->accessMemory(site,
-                                     {access.kind, lanes, access.bytes, addresses, access.scope});
-  if (access.reach != Reach::Anywhere)
-    return;
-
-  Row offsets;
-  LaneMask ldsLanes = 0;
-  for (const unsigned lane : LanesOf(lanes)) {
-    offsets[lane] = addresses[lane];
-    ldsLanes |= LaneMask{addresses[lane] >> 32 == ldsAperture >> 32} << lane;
-  }
+  const LaneMask ldsLanes = lanesIn(ldsAperture);
+  const LaneMask globalLanes = lanes & ~ldsLanes & ~lanesIn(scratchAperture);
+  const bool wantsAll = wave.group->code->flavour.observesEveryInstruction;
+  if (wantsAll || (globalLanes != 0 && maySynchronise(access)))
+    wave.group->observer->accessMemory(
+        site, {access.kind, wantsAll ? lanes : globalLanes, access.bytes, addresses, access.scope});
   const unsigned dataRows = access.kind == AccessKind::Write ? rowsFor(access.bytes) : 0;
-  if (ldsLanes != 0)
-    wave.group->observer->accessLds(site, {access.kind, ldsLanes, access.bytes, offsets.lanes,
-                                           wave.dwords(op.sources[2], dataRows)});
+  if (ldsLanes != 0 && access.reach == Reach::Anywhere)
+    wave.group->observer->accessLds(site, {.kind = access.kind,
+                                           .lanes = ldsLanes,
+                                           .bytesPerLane = access.bytes,
+                                           .addresses = offsets.lanes,
+                                           .data = wave.dwords(op.sources[2], dataRows),
+                                           .scope = access.scope});
 }
 
 void emitAccess(Translator& translator, Handler handler, const FlatAddresses& addresses,
@@ -280,7 +291,8 @@ void emitAccess(Translator& translator, Handler handler, const FlatAddresses& ad
       .sources = {addresses.low, addresses.high, data},
       .scalars = {addresses.base, {addresses.lanes}},
       .immediate = translator.keep(Access{kind, addresses.reach, bytes, addresses.scope, atomic})};
-  if (translator.flavour().observed)
+  const bool matters = addresses.reach == Reach::Anywhere || maySynchronise(op.kept<Access>());
+  if (translator.flavour().observesEveryInstruction || (translator.flavour().observed && matters))
     translator.emit(vectorised<announceAccess>, op);
   translator.emit(handler, op);
 }

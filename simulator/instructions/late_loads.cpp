@@ -89,11 +89,13 @@ void deliverToLdsNow(Wave& wave, const MicroOp& op) {
 void announceLoadToLds(Wave& wave, const MicroOp& op) {
   const auto rowCount = static_cast<u32>(op.immediate);
   Row addresses;
-  for (unsigned lane = 0; lane < laneCount; ++lane)
-    addresses[lane] = ldsDestination(wave, op) + lane * ldsStride(rowCount);
+  forAllLanes([&](size_t lane) { addresses[lane] = lane * ldsStride(rowCount); });
   wave.group->observer->loadToLds({wave.index, op.address},
-                                  {AccessKind::Write, wave.exec(), 4 * rowCount, addresses.lanes,
-                                   wave.dwords(op.sources[0], rowCount)});
+                                  {.kind = AccessKind::Write,
+                                   .lanes = wave.exec(),
+                                   .bytesPerLane = 4 * rowCount,
+                                   .addresses = addresses.lanes,
+                                   .offsets = {ldsDestination(wave, op)}});
 }
 
 void retire(Wave& wave, const MicroOp& op) {
@@ -131,7 +133,7 @@ void emitDeliveryToLds(Translator& translator, RowId landing, unsigned rowCount,
   const MicroOp op{
       .sources = {landing}, .scalars = {ScalarOperand::of(offset)}, .immediate = rowCount};
   if (translator.flavour().observed)
-    translator.emit(plain<announceLoadToLds>, op);
+    translator.emit(vectorised<announceLoadToLds>, op);
   translator.emit(
       translator.flavour().lateLoads ? vectorised<deferToLds> : vectorised<deliverToLdsNow>, op);
 }

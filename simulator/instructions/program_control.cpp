@@ -119,7 +119,7 @@ void translateWait(Translator& translator) {
   const u32 lgkmcnt = translator.field(11, 8);
   // Others may run between a load and the use of its result.
   translator.emit(control<yieldIfDue>, {});
-  if (translator.flavour().observed)
+  if (translator.flavour().observesEveryInstruction)
     translator.emit(plain<announceWait>,
                     {.scalars = {ScalarOperand::of(vmcnt), ScalarOperand::of(lgkmcnt)}});
   emitRetirement(translator, vmcnt, lgkmcnt);

@@ -107,11 +107,19 @@ public:
   }
 
 private:
-  template <typename Event, typename Work>
-  static void forEachLane(const Event& event, Work work) {
+  template <typename Work>
+  static void forEachLane(const sim::MemoryAccess& event, Work work) {
     for (unsigned lane = 0; lane < laneCount; lane++)
       if ((event.lanes >> lane & 1) != 0)
-        work(lane, uint64_t{event.addresses[lane]});
+        work(lane, event.addresses[lane]);
+  }
+
+  template <typename Work>
+  static void forEachLane(const sim::LdsAccess& event, Work work) {
+    for (uint32_t offset : std::span(event.offsets).first(event.offsetCount))
+      for (unsigned lane = 0; lane < laneCount; lane++)
+        if ((event.lanes >> lane & 1) != 0)
+          work(lane, uint64_t{event.addresses[lane] + offset});
   }
 
   uint64_t tick(unsigned wave) { return ++waves[wave].clock[wave]; }

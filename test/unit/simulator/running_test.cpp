@@ -147,9 +147,10 @@ public:
 private:
   static char kindOf(AccessKind kind) { return "RWA"[static_cast<int>(kind)]; }
   void note(const char* what, const LdsAccess& access) {
-    events.push_back(fmt::format("{} {} {:#x} {} at {} data {}", what, kindOf(access.kind),
-                                 access.lanes, access.bytesPerLane, access.addresses[2],
-                                 access.data.empty() ? 0 : access.data[2]));
+    for (const uint32_t offset : std::span(access.offsets).first(access.offsetCount))
+      events.push_back(fmt::format("{} {} {:#x} {} at {} data {}", what, kindOf(access.kind),
+                                   access.lanes, access.bytesPerLane, access.addresses[2] + offset,
+                                   access.data.empty() ? 0 : access.data[2]));
   }
 
   std::vector<std::string>& events;
@@ -158,7 +159,7 @@ private:
 TEST_F(Running, AnObserverSeesEachAccessWaitAndBarrier) {
   std::vector<std::string> events;
   const Observation observation{
-      [&](const WorkgroupInfo&) { return std::make_unique<Recorder>(events); }};
+      [&](const WorkgroupInfo&) { return std::make_unique<Recorder>(events); }, true};
   ASSERT_FALSE(run(R"(s_barrier | ds_write_b16 v1, v0 offset:2 | ds_read2_b64 v[4:7], v1 offset1:3
                       s_mov_b32 m0, 256 | global_load_lds_dwordx4 v1, s[4:5] | s_waitcnt vmcnt(17)
                       s_mov_b64 s[20:21], src_shared_base | v_mov_b32 v8, v1 | v_mov_b32 v9, s21
@@ -167,9 +168,29 @@ TEST_F(Running, AnObserverSeesEachAccessWaitAndBarrier) {
                    .fault);
   EXPECT_THAT(events, ElementsAre("wait 63 0", "arrive at 0x24", "open", "lds W 0xf 2 at 10 data 2",
                                   "lds R 0xf 8 at 8 data 0", "lds R 0xf 8 at 32 data 0",
-                                  "memory R 0xf scope 0", "to lds W 0xf 16 at 288 data 1002",
+                                  "memory R 0xf scope 0", "to lds W 0xf 16 at 288 data 0",
                                   "wait 17 15", "memory A 0xf scope 2", "lds A 0xf 4 at 8 data 0",
                                   "cache", "end wave", "end"));
+}
+
+TEST_F(Running, SpansEndWhereExecChangesAndBeginAtSelectsAndWaits) {
+  struct Spans : WorkgroupObserver {
+    explicit Spans(std::vector<std::string>& spans) : spans(spans) {}
+    void beginSpan(uint32_t, const CodeSpan& span, uint64_t exec, uint64_t selector) override {
+      spans.push_back(fmt::format("{} bytes {:#x} {}", span.end - span.begin, exec, selector));
+    }
+    std::vector<std::string>& spans;
+  };
+  std::vector<std::string> spans;
+  const Observation observation{
+      [&](const WorkgroupInfo&) { return std::make_unique<Spans>(spans); }};
+  ASSERT_FALSE(run(R"(s_mov_b64 vcc, 1 | s_mov_b64 exec, 7 | s_mov_b64 s[20:21], 5
+                      v_cndmask_b32 v2, v0, v1, s[20:21] | s_waitcnt lgkmcnt(0)
+                      s_waitcnt vmcnt(3))",
+                   {.threads = 4, .observation = observation})
+                   .fault);
+  EXPECT_THAT(std::vector(spans.end() - 3, spans.end()),
+              ElementsAre("4 bytes 0x7 1", "12 bytes 0x7 5", "8 bytes 0x7 1"));
 }
 
 TEST_F(Running, AnObserverCanFollowEveryInstruction) {
