@@ -32,6 +32,8 @@ void describeAccess(StringMap& metadata, const std::string& prefix, const Access
   metadata[prefix + "access"] = access.action;
   metadata[prefix + "wave"] = std::to_string(access.wave);
   metadata[prefix + "thread"] = fmt::format("{}", fmt::join(access.thread, ","));
+  if (!access.instruction.empty())
+    metadata[prefix + "instruction"] = access.instruction;
   if (access.bytes != 0)
     metadata[prefix + "bytes"] = std::to_string(access.bytes);
   if (!access.lastBarrier.empty())
@@ -51,6 +53,10 @@ const char* codeOf(LdsFinding::Kind kind) {
     return "lds_race";
   case LdsFinding::Kind::LaneConflict:
     return "lds_lane_conflict";
+  case LdsFinding::Kind::PossibleRace:
+    return "lds_possible_race";
+  case LdsFinding::Kind::MissingWait:
+    return "missing_wait";
   case LdsFinding::Kind::OutOfBounds:
     break;
   }
@@ -68,7 +74,7 @@ Finding toFinding(const LdsFinding& found, SourceFiles& sources) {
                                   {"lds_address", std::to_string(found.address)},
                                   {"lds_bytes", std::to_string(found.ldsBytes)}}};
   describeAccess(finding.metadata, "first_", found.first, sources);
-  if (found.isRace())
+  if (found.hasTwoSides())
     describeAccess(finding.metadata, "second_", found.second, sources);
   if (!found.variable.empty())
     finding.metadata["variable"] = found.variable;

@@ -28,6 +28,14 @@ std::string locationOf(const SourceStack& stack) {
   return fmt::format("{}:{}:{}", frame.file, frame.line, frame.column);
 }
 
+void LdsFinding::putInSourceOrder() {
+  auto rank = [](const Access& access) {
+    return std::tuple(userFrame(access.stack), access.stack, access.action, access.wave);
+  };
+  if (rank(second) < rank(first))
+    std::swap(first, second);
+}
+
 void RaceRun::addGap(Gap gap) {
   if (std::ranges::find(gaps, gap) == gaps.end())
     gaps.push_back(std::move(gap));

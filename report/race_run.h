@@ -34,11 +34,12 @@ struct Access {
   SourceStack stack;
   std::vector<SourceFrame> mergedWith; ///< Accesses that the optimiser made part of this one.
   SourceStack lastBarrier;             ///< Empty before the first.
+  std::string instruction; ///< Its place and text, where the detector sees machine code.
 };
 
 /// All occurrences of one fault at one site or pair of sites. The details are those of the first.
 struct LdsFinding {
-  enum class Kind { Race, LaneConflict, OutOfBounds };
+  enum class Kind { Race, LaneConflict, OutOfBounds, PossibleRace, MissingWait };
 
   Kind kind = Kind::Race;
   std::string detector = "runtime";
@@ -54,7 +55,10 @@ struct LdsFinding {
   uint64_t count = 0;
   std::optional<std::string> suppression;
 
-  [[nodiscard]] bool isRace() const { return kind != Kind::OutOfBounds; }
+  [[nodiscard]] bool isRace() const { return kind == Kind::Race || kind == Kind::LaneConflict; }
+  [[nodiscard]] bool hasTwoSides() const { return kind != Kind::OutOfBounds; }
+  /// Which access came first is an accident of the schedule.
+  void putInSourceOrder();
 };
 
 struct KernelCoverage {
@@ -72,6 +76,7 @@ struct KernelCoverage {
 struct Gap {
   std::string code;
   std::string text;
+  std::string uncheckedKernel; ///< Mangled. Set where checking that kernel would close the gap.
 
   bool operator==(const Gap&) const = default;
 };

@@ -29,6 +29,10 @@ const char* titleOf(Kind kind) {
     return "LDS race";
   case Kind::LaneConflict:
     return "LDS race between lanes of one store";
+  case Kind::PossibleRace:
+    return "possible LDS race";
+  case Kind::MissingWait:
+    return "missing wait";
   case Kind::OutOfBounds:
     break;
   }
@@ -73,9 +77,9 @@ std::string oneLine(const LdsFinding& finding) {
   std::string text =
       fmt::format("{} in {}: {} at {}", titleOf(finding.kind), demangle(finding.kernel),
                   finding.first.action, locationOf(finding.first.stack));
-  if (finding.kind == Kind::Race)
+  if (finding.hasTwoSides() && finding.kind != Kind::LaneConflict)
     text += fmt::format(" and {} at {}", finding.second.action, locationOf(finding.second.stack));
-  return text;
+  return finding.kind == Kind::MissingWait ? text + ": " + finding.advice : text;
 }
 
 RaceText RaceText::forStderr() {
@@ -123,6 +127,8 @@ std::string RaceText::access(const Access& access) {
     if (frame == quoted)
       text += quote(frame);
   }
+  if (!access.instruction.empty())
+    text += "    Instruction: " + printable(access.instruction) + "\n";
   for (const SourceFrame& frame : access.mergedWith)
     text +=
         "    The optimiser merged it with " + printable(locationOf({frame})) + "\n" + quote(frame);
@@ -138,10 +144,11 @@ std::string RaceText::finding(const LdsFinding& finding) {
       fmt::format("ldsrace: {}: {} in kernel {}", finding.isRace() ? "error" : "warning",
                   titleOf(finding.kind), demangle(finding.kernel));
   std::string text = styled(finding.isRace() ? Style::Bad : Style::Doubtful, title) + "\n";
-  text += printable(fmt::format("  Workgroup ({}), {}; seen {}", fmt::join(finding.workgroup, ","),
-                                placeOf(finding), counted(finding.count, "time")));
+  std::string place = finding.kind == Kind::MissingWait ? "" : ", " + placeOf(finding);
+  text += printable(fmt::format("  Workgroup ({}){}; seen {}", fmt::join(finding.workgroup, ","),
+                                place, counted(finding.count, "time")));
   text += "\n" + access(finding.first);
-  if (finding.isRace())
+  if (finding.hasTwoSides())
     text += access(finding.second);
   if (!finding.advice.empty())
     text += "  " + printable(finding.advice) + "\n";

@@ -11,6 +11,22 @@ enum class AccessKind : uint32_t { Read, Write, AtomicRead, AtomicWrite, LoadToL
 constexpr bool writes(AccessKind kind) { return (static_cast<uint32_t>(kind) & 1) != 0; }
 constexpr bool isAtomic(AccessKind kind) { return (static_cast<uint32_t>(kind) & 2) != 0; }
 
+constexpr const char* actionOf(AccessKind kind) {
+  switch (kind) {
+  case AccessKind::Read:
+    return "read";
+  case AccessKind::Write:
+    return "write";
+  case AccessKind::AtomicRead:
+    return "atomic read";
+  case AccessKind::AtomicWrite:
+    return "atomic write";
+  case AccessKind::LoadToLds:
+    break;
+  }
+  return "asynchronous write";
+}
+
 inline constexpr uint32_t siteBits = 21;
 inline constexpr uint32_t timeBits = 26;
 

@@ -20,6 +20,9 @@ inline constexpr uint32_t maxWaves = 16;
 inline constexpr const char* contextSymbol = "__ldsrace_context";
 inline constexpr const char* unitSymbolPrefix = "__ldsrace_unit."; ///< The unit's id follows.
 inline constexpr const char* functionSymbolSuffix = ".ldsrace";
+/// Names the uninstrumented copy of a kernel, which takes its place in a launch that is proven
+/// safe.
+inline constexpr const char* provenSuffix = "_ldsrace_proven";
 
 struct FunctionRecord {
   uint64_t version;

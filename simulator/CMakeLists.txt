@@ -34,6 +34,7 @@ target_link_libraries(ldsrace_simulator PUBLIC llvm_headers ldsrace_isa Threads:
 target_compile_options(ldsrace_simulator PRIVATE -ffp-contract=off -fno-math-errno -fwrapv
                                                  -Wno-psabi -Wno-pass-failed)
 
+add_subdirectory(observers)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/hip/CMakeLists.txt)
   add_subdirectory(hip)
 endif()

@@ -36,22 +36,6 @@ SourceSite lookUp(const Journal& journal, uint32_t id) {
   return result;
 }
 
-const char* actionOf(AccessKind kind) {
-  switch (kind) {
-  case AccessKind::Read:
-    return "read";
-  case AccessKind::Write:
-    return "write";
-  case AccessKind::AtomicRead:
-    return "atomic read";
-  case AccessKind::AtomicWrite:
-    return "atomic write";
-  case AccessKind::LoadToLds:
-    break;
-  }
-  return "asynchronous write";
-}
-
 report::Access describe(const Journal& journal, const RawFinding& raw, const RawAccess& access) {
   SourceSite site = lookUp(journal, access.site);
   uint32_t thread = access.wave * 64 + access.lane;
@@ -134,12 +118,7 @@ LdsFinding describeFault(const Journal& journal, const RawFinding& raw, LdsFindi
   // A merged access that races with itself shows each of its lines once.
   if (finding.isRace() && raw.earlier.site == raw.later.site && !finding.second.mergedWith.empty())
     std::swap(finding.second.stack.front(), finding.second.mergedWith.front());
-  // Which access came first is an accident of the schedule.
-  auto rank = [](const report::Access& access) {
-    return std::tuple(userFrame(access.stack), access.stack, access.action, access.wave);
-  };
-  if (rank(finding.second) < rank(finding.first))
-    std::swap(finding.first, finding.second);
+  finding.putInSourceOrder();
   return finding;
 }
 

@@ -16,7 +16,10 @@ const report::LdsFinding* Summary::addFinding(const Journal& journal, uint32_t i
     run.addGap(std::move(*gap));
     return nullptr;
   }
-  auto& finding = std::get<report::LdsFinding>(explained);
+  return addFinding(std::get<report::LdsFinding>(std::move(explained)));
+}
+
+const report::LdsFinding* Summary::addFinding(report::LdsFinding finding) {
   FindingKey key = {finding.kernel,
                     {finding.first.stack, finding.first.action},
                     {finding.second.stack, finding.second.action},
@@ -45,8 +48,8 @@ void Summary::addKernel(const Journal& journal, uint32_t id) {
 
   std::string name = report::demangle(kernel.symbol);
   if (kernel.status == Status::Unchecked)
-    run.addGap(
-        {"unchecked_launch", fmt::format("kernel {} ran unchecked: {}", name, kernel.problem)});
+    run.addGap({"unchecked_launch",
+                fmt::format("kernel {} ran unchecked: {}", name, kernel.problem), kernel.symbol});
   if (kernel.status == Status::Excluded)
     run.exclusions.push_back(fmt::format("kernel {}, by LDSRACE_OPTIONS", name));
 

@@ -12,6 +12,7 @@ public:
 
   /// Adds the finding at that index of the journal's buffer. Returns it if it is a new one to show.
   const report::LdsFinding* addFinding(const Journal& journal, uint32_t index);
+  const report::LdsFinding* addFinding(report::LdsFinding finding);
   /// Adds everything in a journal.
   void add(const Journal& journal);
   void addGap(report::Gap gap) { run.addGap(std::move(gap)); }

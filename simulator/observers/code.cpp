@@ -1,0 +1,68 @@
+#include "simulator/observers/code.h"
+
+#include <fmt/format.h>
+
+namespace ldsrace::observer {
+namespace {
+
+void classify(llvm::StringRef mnemonic, Op& op) {
+  auto hasAny = [&](std::initializer_list<llvm::StringRef> parts) {
+    return llvm::any_of(parts, [&](llvm::StringRef part) { return mnemonic.contains(part); });
+  };
+  op.selects = mnemonic.starts_with("v_cndmask");
+  op.crossesLanes = hasAny({"_dpp", "mfma", "lane", "permute", "swizzle", "_tr_"});
+  op.mayMask = hasAny({"_and", "_or", "_nand", "_nor", "_cselect", "_bfi", "_bitop"});
+  op.isSwap = hasAny({"cmpst", "wrxchg", "atomic_swap", "atomic_cmpswap"});
+  op.isScratch = mnemonic.starts_with("scratch_");
+  op.sleeps = mnemonic == "s_sleep";
+}
+
+} // namespace
+
+std::optional<isa::Decoded> Code::decode(uint32_t address) {
+  if (!disassembler) {
+    // The simulator has made one for the same processor.
+    disassembler = llvm::cantFail(isa::Disassembler::create(object.target()));
+    describer.emplace(disassembler->target());
+  }
+  const isa::Section* section = object.sectionAt(address);
+  if (!section || !section->isCode || address - section->address >= section->bytes.size())
+    return std::nullopt;
+  return disassembler->decode(section->bytes.drop_front(address - section->address));
+}
+
+const Op* Code::at(uint32_t address) {
+  const std::scoped_lock lock(mutex);
+  if (const auto known = ops.find(address); known != ops.end())
+    return &known->second;
+  const std::optional<isa::Decoded> decoded = decode(address);
+  if (!decoded)
+    return nullptr;
+  Op& op = ops[address] =
+      Op{describer->describe(decoded->instruction), address, address + decoded->length};
+  classify(disassembler->mnemonic(*decoded), op);
+  return &op;
+}
+
+std::string Code::offsetOf(uint32_t address) const {
+  const isa::Section& section = *object.sectionAt(address);
+  return fmt::format("{}+{:#x}", section.name.str(), address - section.address);
+}
+
+std::string Code::describe(uint32_t address) {
+  const std::scoped_lock lock(mutex);
+  const std::optional<isa::Decoded> decoded = decode(address);
+  return offsetOf(address) + (decoded ? ": " + disassembler->text(*decoded) : "");
+}
+
+report::SourceStack Code::stackAt(uint32_t address) {
+  const std::scoped_lock lock(mutex);
+  report::SourceStack stack;
+  for (const isa::SourceFrame& frame : lines.framesAt(address))
+    stack.push_back({frame.file, frame.line, frame.column, frame.function});
+  if (stack.empty())
+    stack.push_back({.function = offsetOf(address)});
+  return stack;
+}
+
+} // namespace ldsrace::observer

@@ -1,0 +1,86 @@
+// What the observer notes down while waves run, to be checked at the next barrier.
+#pragma once
+
+#include "runtime/cell.h"
+#include "simulator/observers/shapes.h"
+#include "simulator/observers/wait_states.h"
+
+namespace ldsrace::observer {
+
+using runtime::AccessKind;
+
+/// One event of one wave.
+struct Record {
+  enum class Type : uint8_t {
+    Access,
+    /// A load to LDS that was in flight at the last barrier.
+    CarriedLoad,
+    /// The wave has issued `position` vector memory operations.
+    Issued,
+    /// Those before `position` have retired.
+    Retired,
+    // Global memory that may be a flag: `start` bytes from the address `position`.
+    GlobalRead,
+    GlobalWrite,
+  };
+
+  [[nodiscard]] bool touchesLds() const { return type <= Type::CarriedLoad; }
+  [[nodiscard]] uint32_t end() const { return start + shape->extent; }
+  [[nodiscard]] uint32_t addressOf(unsigned lane) const { return start + shape->offsets[lane]; }
+
+  Shape* shape = nullptr;
+  /// For a load to LDS, its place among its wave's vector memory operations. For any other access,
+  /// the number of the wave's step.
+  uint64_t position = 0;
+  uint32_t start = 0;
+  uint32_t site = 0;
+  AccessKind kind = AccessKind::Read;
+  Type type = Type::Access;
+  uint8_t wave = 0;
+  /// Which of an instruction's two addresses this is.
+  uint8_t part = 0;
+  /// Its scope bits say that it is volatile, or else atomic at system scope.
+  bool isVolatile = false;
+};
+
+/// A span that a wave ran.
+struct Step {
+  const Span* span = nullptr;
+  LaneMask exec = 0;
+  LaneMask selector = 0;
+};
+
+/// The latest part of the path that a wave took.
+struct Path {
+  [[nodiscard]] uint64_t end() const { return forgotten + steps.size(); }
+  /// The last step stays, since the wave is still in it.
+  void forgetPast() {
+    if (steps.size() < 2)
+      return;
+    forgotten = end() - 1;
+    steps.front() = steps.back();
+    steps.resize(1);
+  }
+
+  uint64_t forgotten = 0;
+  std::vector<Step> steps;
+};
+
+/// LDS in at most 64 equal parts, so that a set of them is one word.
+class Granules {
+public:
+  explicit Granules(uint32_t ldsBytes = 0) : shift(std::bit_width((ldsBytes + overhang) / 64)) {}
+
+  [[nodiscard]] uint64_t of(const Record& record) const {
+    return (uint64_t{2} << ((record.end() - 1) >> shift)) -
+           (uint64_t{1} << (record.start >> shift));
+  }
+
+  /// How far an access that begins in range can reach beyond it.
+  static constexpr uint32_t overhang = 16;
+
+private:
+  unsigned shift;
+};
+
+} // namespace ldsrace::observer

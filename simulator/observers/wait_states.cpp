@@ -1,0 +1,109 @@
+#include "simulator/observers/wait_states.h"
+
+namespace ldsrace::observer {
+namespace {
+
+using isa::MemoryClass;
+using isa::WaitCounts;
+using Load = WaitStates::Load;
+
+bool retiresInOrder(MemoryClass memory) {
+  return memory == MemoryClass::Vector || memory == MemoryClass::Ds;
+}
+
+/// The largest value of a counter also retires, since issue stalls before it overflows.
+void retire(std::vector<Load>& loads, WaitCounts wait) {
+  for (Load& load : loads) {
+    load.awaitsVm &= load.age < wait.vm;
+    load.awaitsLgkm &= load.age < wait.lgkm;
+  }
+  std::erase_if(loads, [](const Load& load) { return !load.awaitsVm && !load.awaitsLgkm; });
+}
+
+std::optional<WaitStates::Hazard> findHazard(const Load& load, const Op& op) {
+  using Kind = waitcheck::Finding::Kind;
+  const bool landsFirst = op.memory == load.op->memory && retiresInOrder(op.memory);
+  for (const isa::RegisterRange destination : load.op->writes) {
+    const isa::RegisterRange read = op.reads.overlap(destination);
+    const isa::RegisterRange written = op.writes.overlap(destination);
+    if (read.empty() && (written.empty() || landsFirst))
+      continue;
+    return WaitStates::Hazard{{.kind = read.empty() ? Kind::Overwrite : Kind::Use,
+                               .wait = {load.awaitsVm ? load.age : WaitCounts::maxVm,
+                                        load.awaitsLgkm ? load.age : WaitCounts::maxLgkm},
+                               .registers = read.empty() ? written : read,
+                               .producer = load.op->address,
+                               .consumer = op.address},
+                              destination.isVector() && !op.crossesLanes ? load.span : nullptr};
+  }
+  return std::nullopt;
+}
+
+void issue(std::vector<Load>& loads, const Op& op, const Span& span) {
+  // One that is issued again stands for both, which keeps the states of a loop finite.
+  std::erase_if(loads, [&](const Load& load) { return load.op == &op; });
+  for (Load& load : loads)
+    load.age += load.op->memory == op.memory && retiresInOrder(op.memory);
+  if (!op.writes.empty() && !(op.isVector && span.indexesRegisters))
+    loads.push_back({&op, &span, 0, op.usesVmcnt(), op.usesLgkmcnt()});
+}
+
+} // namespace
+
+uint32_t Span::vectorMemoryBefore(uint32_t address) const {
+  return llvm::count_if(ops, [&](const Op* op) {
+    return op->address < address && op->memory == MemoryClass::Vector;
+  });
+}
+
+WaitStates::State& WaitStates::stateOf(std::vector<Load> loads) {
+  auto& [key, state] = *states.try_emplace(std::move(loads)).first;
+  state.loads = &key;
+  return state;
+}
+
+void WaitStates::keepOnly(std::span<State*> kept) {
+  const auto old = std::exchange(states, {});
+  for (State*& state : kept)
+    state = &stateOf(*state->loads);
+}
+
+Span& WaitStates::spanOf(const sim::CodeSpan& key) {
+  const auto [entry, isNew] = spans.try_emplace(&key);
+  Span& span = entry->second;
+  if (!isNew)
+    return span;
+  // The simulator has decoded the same bytes.
+  for (uint32_t address = key.begin; address < key.end;) {
+    const Op* op = code.at(address);
+    if (!(op->isVector && key.skipsVectors))
+      span.ops.push_back(op);
+    address = op->end;
+  }
+  span.vmcnt = code.at(key.begin)->wait.vm;
+  span.vectorMemoryCount = span.vectorMemoryBefore(key.end);
+  span.indexesRegisters = key.indexesRegisters;
+  return span;
+}
+
+const WaitStates::Transition& WaitStates::addTransition(State& from, const sim::CodeSpan& key) {
+  Span& span = spanOf(key);
+  std::vector<Load> loads = *from.loads;
+  std::vector<Hazard> hazards;
+  for (const Op* op : span.ops) {
+    retire(loads, op->wait);
+    if (!op->isIndexed && !(op->isVector && span.indexesRegisters))
+      for (const Load& load : loads)
+        if (const std::optional<Hazard> hazard = findHazard(load, *op);
+            hazard && llvm::none_of(hazards, [&](const Hazard& known) {
+              return known.finding.producer == hazard->finding.producer;
+            }))
+          hazards.push_back(*hazard);
+    if (op->memory != MemoryClass::None)
+      issue(loads, *op, span);
+  }
+  return from.transitions.emplace_back(
+      Transition{&key, &span, &stateOf(std::move(loads)), std::move(hazards)});
+}
+
+} // namespace ldsrace::observer

@@ -1,0 +1,93 @@
+// Checks one workgroup after another. While waves run it does little more than take notes; at each
+// barrier the screen looks at them, and only if it finds a conflict does the exact check run.
+#pragma once
+
+#include "simulator/observers/conflicts.h"
+#include "simulator/observers/screen.h"
+
+namespace ldsrace::observer {
+
+/// It keeps what it has learnt about the kernel's code. The events are sim::WorkgroupObserver's.
+class WorkgroupChecker {
+public:
+  WorkgroupChecker(Code& code, Findings& findings)
+      : findings(findings), waitStates(code), conflicts(code) {}
+
+  /// `onEnd` is called when the observer is destroyed, after which this can begin again.
+  std::unique_ptr<sim::WorkgroupObserver> begin(const sim::WorkgroupInfo& info,
+                                                std::function<void()> onEnd);
+
+private:
+  class Listener;
+
+  struct Wave {
+    Path path;
+    /// Vector memory operations up to the end of the current span.
+    uint64_t issued = 0;
+    std::vector<Record> loadsInFlight;
+    uint64_t granulesInFlight = 0;
+    std::optional<uint32_t> barrier;
+    /// Where it waits.
+    std::optional<uint32_t> nextBarrier;
+    bool hasEnded = false;
+  };
+
+  /// A race unless the value that was read turns out not to matter.
+  struct Suspect {
+    RawFinding finding;
+    ValueUse use;
+    uint8_t wave = 0;
+    bool mayBeSpeculated = false;
+    bool wasRepeated = false;
+  };
+
+  void beginSpan(uint32_t index, const sim::CodeSpan& span, LaneMask exec, LaneMask selector);
+  void access(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
+  void accessMemory(sim::Site site, const sim::MemoryAccess& access);
+  void openBarrier();
+  void endWave(uint32_t index);
+  void pause();
+  void end();
+
+  /// Reports the lanes that are out of bounds. Returns whether any others are left in `record`.
+  bool clip(Record& record, const sim::LdsAccess& access);
+  void checkLanes(const Record& store, const sim::LdsAccess& access);
+  void checkOwnLoads(const Record& record);
+  void reportHazards(uint32_t index, std::span<const WaitStates::Hazard> hazards, LaneMask exec);
+  void retire(uint32_t index, uint64_t position);
+  void noteIssued(uint32_t index, uint32_t address);
+  void noteSite(uint32_t address, bool isBarrier);
+  [[nodiscard]] Side sideOf(const Record& record, unsigned lane) const;
+
+  /// Checks the records so far. Unless this is a barrier, more can follow.
+  void check(bool isBarrier);
+  void judge(Conflict conflict);
+  /// Returns whether the suspect is settled.
+  bool follow(Suspect& suspect, bool isLastChance);
+  void forgetShapes();
+
+  Findings& findings;
+  WaitStates waitStates;
+  Shapes shapes;
+  Screen screen;
+  Conflicts conflicts;
+  std::array<uint32_t, 1024> recentSites{};
+
+  sim::WorkgroupInfo group;
+  Granules granules;
+  uint32_t waveCount = 0;
+  std::array<Wave, maxWaves> waves;
+  std::array<WaitStates::State*, maxWaves> states{};
+  std::vector<Suspect> suspects;
+
+  // Since the last barrier.
+  std::vector<Record> records;
+  bool anyWrite = false;
+  /// Where a wave touched what it may still be loading.
+  uint64_t ownConflicts = 0;
+  /// Earlier records have gone to the exact check, so all others must.
+  bool isExact = false;
+  uint64_t pauses = 0;
+};
+
+} // namespace ldsrace::observer
