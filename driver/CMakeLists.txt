@@ -21,7 +21,7 @@ add_executable(ldsrace
   waitcheck_output.cpp
   waitcheck_scan.cpp)
 target_link_libraries(ldsrace PRIVATE ldsrace_waitcheck)
-target_link_libraries(ldsrace PRIVATE ldsrace_simulator)
+target_link_libraries(ldsrace PRIVATE ldsrace_simulator ldsrace_observer)
 target_compile_definitions(ldsrace PRIVATE LDSRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ldsrace PRIVATE ldsrace_report ldsrace_results CLI11::CLI11 llvm_libraries)
 target_link_libraries(ldsrace PRIVATE ldsrace_isa nlohmann_json::nlohmann_json)

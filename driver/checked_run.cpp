@@ -103,6 +103,7 @@ bool runChecked(const std::vector<std::string>& words, const RunOptions& options
   if (simulated) {
     command.environment["LD_LIBRARY_PATH"] = prependedTo("LD_LIBRARY_PATH", libraryFolder());
     command.environment[sim::environment::eventLog] = simulatorLog;
+    command.environment[sim::environment::observe] = "1";
     if (options.seed)
       command.environment[sim::environment::seed] = std::to_string(*options.seed);
   }
@@ -120,9 +121,11 @@ bool runChecked(const std::vector<std::string>& words, const RunOptions& options
   }
 
   addJournals(summary, journals);
-  report::RaceRun run = summary.result();
   SimulatorLog log = SimulatorLog::read(simulatorLog);
-  log.addGapsTo(run);
+  for (const report::LdsFinding& finding : log.findings)
+    summary.addFinding(finding);
+  report::RaceRun run = summary.result();
+  log.completeCoverage(run);
   if (end && !summary.hasHalted())
     addGapsOfEnd(run, *end, options);
   if (options.printsStatistics && simulated)

@@ -8,13 +8,25 @@
 namespace ldsrace::driver {
 
 struct SimulatorLog {
+  /// The launches of one kernel that the observer checked.
+  struct Observed {
+    uint64_t withLds = 0;
+    uint64_t withoutLds = 0;
+    uint64_t ended = 0;
+    uint32_t accessSites = 0;
+    uint32_t barrierSites = 0;
+  };
+
   /// A missing file is an empty log.
   static SimulatorLog read(const std::string& path);
 
-  /// Adds the faults, and the launches that went past the host runtime.
-  void addGapsTo(report::RaceRun& run) const;
+  /// Counts as checked what the observer checked. Adds gaps for the faults, and for the launches
+  /// that went past both the host runtime and the observer.
+  void completeCoverage(report::RaceRun& run) const;
 
   std::set<std::string> kernels;
+  std::map<std::string, Observed> observed;
+  std::vector<report::LdsFinding> findings;
   std::vector<std::string> faults;
   uint64_t launches = 0;
   uint64_t waveInstructions = 0;

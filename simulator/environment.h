@@ -16,10 +16,17 @@ inline constexpr const char* devices = "LDSRACE_SIM_DEVICES";
 inline constexpr const char* lockstep = "LDSRACE_SIM_LOCKSTEP";
 /// How many bytes past the end of each allocation a kernel may touch. The default is 0.
 inline constexpr const char* padding = "LDSRACE_SIM_PADDING";
+/// If 1, the observer checks the kernels that were built without the plugin.
+inline constexpr const char* observe = "LDSRACE_SIM_OBSERVE";
 /// A file to which every process appends events, one JSON object per line:
 ///   {"event": "kernel", "name": MANGLED}    before the first launch of each kernel
 ///   {"event": "fault", "message": TEXT}     the run was stopped, or a HIP call is not implemented
 ///   {"event": "stats", "launches": N, "wave_instructions": N, "kernel_seconds": S}    at exit
+///   {"event": "observing", "name": MANGLED, "has_lds": B}    before each launch that the observer
+///   checks
+///   {"event": "observed", "name": MANGLED, "access_sites": N, "barrier_sites": N}
+///                                           when such a launch has run to its end
+///   {"event": "finding", "finding": TEXT}   as observers/finding_json.h writes it; counts add up
 inline constexpr const char* eventLog = "LDSRACE_SIM_LOG";
 
 } // namespace ldsrace::sim::environment

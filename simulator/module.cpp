@@ -55,6 +55,8 @@ llvm::Expected<std::unique_ptr<Module>> Module::load(AddressSpace& memory, llvm:
   return module;
 }
 
+const isa::CodeObject& Module::object() const { return program->object(); }
+
 const Kernel* Module::findKernel(llvm::StringRef name) const {
   const auto found = llvm::partition_point(
       kernelList, [&](const Kernel& kernel) { return llvm::StringRef(kernel.name) < name; });

@@ -13,6 +13,10 @@
 #include <string>
 #include <vector>
 
+namespace ldsrace::isa {
+class CodeObject;
+} // namespace ldsrace::isa
+
 namespace ldsrace::sim {
 
 class Program;
@@ -59,6 +63,7 @@ public:
   /// Whether code for this processor ("gfx942") can run.
   static bool supports(llvm::StringRef processor);
 
+  const isa::CodeObject& object() const;
   llvm::ArrayRef<Kernel> kernels() const { return kernelList; }
   const Kernel* findKernel(llvm::StringRef name) const;
   /// Where a device variable or function was loaded.

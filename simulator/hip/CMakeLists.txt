@@ -31,11 +31,12 @@ write_macro_calls(errors.inc HIP_ERROR hipSuccess ${error_codes})
 add_library(ldsrace_hip MODULE
             allocation.cpp api.cpp capture.cpp copy.cpp device.cpp function_table.cpp graph.cpp
             graph_nodes.cpp host_services.cpp kernel_attributes.cpp launch.cpp memory_pool.cpp
-            module.cpp printf_format.cpp process.cpp queue.cpp stream.cpp)
+            module.cpp observation.cpp printf_format.cpp process.cpp queue.cpp stream.cpp)
 target_include_directories(ldsrace_hip PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(ldsrace_hip PRIVATE -Wno-deprecated-declarations)
 target_link_libraries(ldsrace_hip PRIVATE ldsrace_simulator ldsrace_isa llvm_libraries hip_headers
                                           ${CMAKE_DL_LIBS})
+target_link_libraries(ldsrace_hip PRIVATE ldsrace_observer ldsrace_results)
 file(CONFIGURE OUTPUT core.map CONTENT "{ global: ldsraceHipFindFunction; local: *; };\n")
 target_link_options(ldsrace_hip PRIVATE LINKER:--wrap=__cxa_atexit,-z,defs,-z,nodelete,--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/core.map)

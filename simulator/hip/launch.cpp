@@ -7,6 +7,7 @@
 #include "simulator/hip/host_services.h"
 #include "simulator/hip/kernel_attributes.h"
 #include "simulator/hip/module.h"
+#include "simulator/hip/observation.h"
 #include "simulator/hip/process.h"
 #include "simulator/hip/stream.h"
 
@@ -239,7 +240,7 @@ void run(const KernelLaunch& launch, uint32_t stackBytes, HostChannel* channel) 
 
   logKernel(kernel.name);
   auto start = std::chrono::steady_clock::now();
-  sim::LaunchResult result = sim::launch(addressSpace(), dispatch, simulatorOptions());
+  sim::LaunchResult result = launch.function->observer.launch(dispatch);
   countLaunch(result.waveInstructions,
               std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   if (channel)

@@ -3,6 +3,7 @@
 #include "simulator/hip/module.h"
 
 #include "isa/metadata.h"
+#include "simulator/hip/observation.h"
 #include "simulator/hip/process.h"
 #include "simulator/hip/stream.h"
 #include "simulator/module.h"
@@ -27,6 +28,7 @@ struct Module {
   Region variable(const std::string& name, hipError_t ifAbsent) const;
 
   std::unique_ptr<sim::Module> code;
+  std::unique_ptr<ModuleObserver> observer;
   int device = 0;
   PrintfFormats printfFormats;
   std::map<std::string, Function, std::less<>> functions;
@@ -122,12 +124,13 @@ std::shared_ptr<Module> load(llvm::StringRef container, llvm::StringRef name, in
   auto metadata = valueOrInvalidImage(isa::readMetadata(object), name);
   auto module = std::make_shared<Module>();
   module->code = valueOrInvalidImage(sim::Module::load(addressSpace(), object.bytes(), name), name);
+  module->observer = std::make_unique<ModuleObserver>(*module->code);
   module->device = device;
   module->printfFormats =
       parsePrintfFormats(valueOrInvalidImage(isa::readPrintfFormats(object), name));
   for (const sim::Kernel& kernel : module->code->kernels()) {
     Function function{kernel, device, module->printfFormats,
-                      metadata[kernel.name].needsUniformWorkgroups};
+                      metadata[kernel.name].needsUniformWorkgroups, *module->observer};
     const Function* stored = &module->functions.emplace(kernel.name, function).first->second;
     functionsByHandle[stored] = std::shared_ptr<const Function>(module, stored);
   }

@@ -12,6 +12,8 @@ struct Kernel;
 
 namespace ldsrace::hip {
 
+class ModuleObserver;
+
 /// The constant format strings of buffered printf, by their hashes.
 using PrintfFormats = std::map<uint64_t, std::string>;
 
@@ -22,6 +24,7 @@ struct Function {
   const PrintfFormats& printfFormats;
   /// Whether its grid must be a whole number of workgroups.
   bool needsUniformWorkgroups;
+  ModuleObserver& observer;
 };
 
 std::shared_ptr<const Function> findFunction(hipFunction_t handle);

@@ -51,29 +51,6 @@ std::mutex logMutex;
 std::set<std::string> loggedKernels;
 Totals totals;
 
-void logEvent(llvm::json::Object event) {
-  // Copied, and opened anew each time: programs change their environment and close descriptors.
-  static const std::string path = [] {
-    const char* value = std::getenv(sim::environment::eventLog);
-    return value ? value : "";
-  }();
-  if (path.empty())
-    return;
-  std::string line;
-  llvm::raw_string_ostream(line) << llvm::json::Value(std::move(event)) << '\n';
-  // One write, so that the lines of several processes do not mix.
-  int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-  if (file < 0 || write(file, line.data(), line.size()) != static_cast<ssize_t>(line.size())) {
-    std::fprintf(stderr, "ldsrace: error: cannot write %s: %s\n", path.c_str(), strerror(errno));
-    std::_Exit(noVerdictStatus);
-  }
-  close(file);
-}
-
-std::string validText(const std::string& text) {
-  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
-}
-
 [[noreturn]] void exitWithoutVerdict() {
   std::fflush(nullptr);
   std::_Exit(noVerdictStatus);
@@ -161,6 +138,34 @@ int deviceCount() {
 size_t allocationPadding() {
   static const size_t bytes = readSetting(sim::environment::padding, 0, 0, maxPadding);
   return bytes;
+}
+
+bool observesKernels() {
+  static const bool observes = readSetting(sim::environment::observe, 0, 0, 1) == 1;
+  return observes;
+}
+
+void logEvent(llvm::json::Object event) {
+  // Copied, and opened anew each time: programs change their environment and close descriptors.
+  static const std::string path = [] {
+    const char* value = std::getenv(sim::environment::eventLog);
+    return value ? value : "";
+  }();
+  if (path.empty())
+    return;
+  std::string line;
+  llvm::raw_string_ostream(line) << llvm::json::Value(std::move(event)) << '\n';
+  // One write, so that the lines of several processes do not mix.
+  int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0 || write(file, line.data(), line.size()) != static_cast<ssize_t>(line.size())) {
+    std::fprintf(stderr, "ldsrace: error: cannot write %s: %s\n", path.c_str(), strerror(errno));
+    std::_Exit(noVerdictStatus);
+  }
+  close(file);
+}
+
+std::string validText(const std::string& text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
 }
 
 void logKernel(const std::string& name) {

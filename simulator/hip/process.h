@@ -5,6 +5,10 @@
 
 #include <string>
 
+namespace llvm::json {
+class Object;
+} // namespace llvm::json
+
 namespace ldsrace::sim {
 class AddressSpace;
 struct Options;
@@ -18,9 +22,13 @@ sim::AddressSpace& addressSpace();
 const sim::Options& simulatorOptions();
 int deviceCount();
 size_t allocationPadding();
+bool observesKernels();
 
 // The following are called with or without the lock.
 
+/// The strings of an event must have been through `validText`.
+void logEvent(llvm::json::Object event);
+std::string validText(const std::string& text);
 /// Logs the kernel, the first time that it is named.
 void logKernel(const std::string& name);
 void countLaunch(uint64_t waveInstructions, double seconds);
