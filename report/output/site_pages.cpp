@@ -94,6 +94,10 @@ void addTabs(View& view, CaseResults cases, const std::string& runFolder) {
       if (result->isGated == isGate)
         describeCase(tab.add("cases", {{"link", uriPath(runFolder + result->name)}}), *result);
     tab.texts["size"] = std::to_string(tab.lists["cases"].size());
+    auto failing = std::ranges::count_if(cases, [&](const CaseResult& result) {
+      return result.isGated == isGate && result.failsGate();
+    });
+    tab.texts["failing"] = failing != 0 ? std::to_string(failing) : "";
   }
 }
 

@@ -38,9 +38,14 @@ public:
 
   void stage() const {
     fs::path area = workspace.staged();
-    copyFile(recipe.file, area / recipeCopyName);
+    // Our earlier copies are gone by now. What is still there is the user's, perhaps the original.
+    auto keepCopy = [&](const fs::path& file, const fs::path& name) {
+      if (!fs::exists(workspace.caseFolder / name))
+        copyFile(file, area / name);
+    };
+    keepCopy(recipe.file, recipeCopyName);
     for (const fs::path& file : materials.inputs)
-      copyFile(file, area / inputsFolder / inInputs(file));
+      keepCopy(file, fs::path(inputsFolder) / inInputs(file));
     writeFile(area / reproduceName, report::render("reproduce.md", reproduceView()));
     writeJson(area / environmentName, environment(filesUnder(area)));
   }

@@ -171,6 +171,11 @@ private:
 } // namespace
 
 bool runSweep(const std::vector<CaseToRun>& cases, const Settings& settings, unsigned jobs) {
+  for (const CaseToRun& job : cases)
+    for (const fs::path& file : runAreaFiles(job.folder))
+      if (std::error_code ignored; fs::equivalent(job.folder / file, job.recipe, ignored))
+        throw std::invalid_argument(job.recipe.string() +
+                                    " is among the results that this sweep would replace");
   Sweep sweep(settings, cases.size());
   for (const CaseToRun& job : cases)
     sweep.admit(job);

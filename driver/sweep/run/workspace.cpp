@@ -1,6 +1,7 @@
 #include "driver/sweep/run/workspace.h"
 
 #include "driver/installation.h"
+#include "driver/sweep/run/run_area.h"
 
 #include <fmt/core.h>
 
@@ -35,6 +36,13 @@ std::string causeIn(const fs::path& log, std::streamoff start) {
       break;
   }
   return cause;
+}
+
+/// A signal that reached only the child, as from a batch system, is no property of the case.
+report::Report unlessInterrupted(report::Report report) {
+  if (report.checks.at(0).outcome.reason.value_or("").find("interrupted: ") != std::string::npos)
+    throw Interrupted();
+  return report;
 }
 
 } // namespace
@@ -76,13 +84,11 @@ report::Report Workspace::runCheck(std::vector<std::string> arguments,
   StepEnd end = run({.words = arguments, .timeoutSeconds = timeoutSeconds}, log);
 
   std::string cause = end.lastError;
-  if (!end.process.timedOut && fs::exists(reportFile)) {
-    report::Report report = report::readReport(reportFile);
-    const std::optional<std::string>& reason = report.checks.at(0).outcome.reason;
-    // A signal that reached only the child is still no property of the case.
-    if (reason && reason->find("interrupted: ") != std::string::npos)
-      throw Interrupted();
-    return report;
+  try {
+    if (!end.process.timedOut && fs::exists(reportFile))
+      return unlessInterrupted(report::readReport(reportFile));
+  } catch (const InputError& error) {
+    cause = error.what();
   }
   Outcome outcome = failedToRun(fmt::format("{}: {}", failureCode, cause),
                                 end.process.timedOut ? State::TimedOut : State::Error);
@@ -92,8 +98,11 @@ report::Report Workspace::runCheck(std::vector<std::string> arguments,
 
 void Workspace::publish(const std::string& reportName) const {
   std::vector<fs::path> files = filesUnder(staged());
-  std::erase(files, reportName);
-  files.emplace_back(reportName);
+  // env.json goes first: it lists the others, so that they can be cleared after a kill.
+  auto turnOf = [&](const fs::path& file) {
+    return int(file == reportName) - int(file == environmentName);
+  };
+  std::ranges::sort(files, {}, turnOf);
   for (const fs::path& file : files) {
     fs::create_directories((caseFolder / file).parent_path());
     fs::rename(staged() / file, caseFolder / file);

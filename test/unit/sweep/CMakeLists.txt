@@ -1,0 +1,2 @@
+add_unit_test(sweep SOURCES report_reader_test.cpp selection_test.cpp
+              LIBRARIES ldsrace_sweep)
