@@ -106,6 +106,7 @@ struct Mode {
   u32 indexedOperands() const {
     return bits & indexingBit ? (bits & indexedOperandsMask) >> indexedOperandsShift : 0;
   }
+  bool indexesDestination() const { return indexedOperands() & 8; }
   bool skipsVectors() const { return bits & skipVectorsBit; }
   bool operator==(const Mode&) const = default;
 };

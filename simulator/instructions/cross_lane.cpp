@@ -170,12 +170,11 @@ void readLane(Wave& wave, const MicroOp& op) {
 }
 
 void writeLane(Wave& wave, const MicroOp& op) {
-  wave.row(op.result)[wave.get<u32>(op.scalars[1]) % laneCount] = wave.get<u32>(op.scalars[0]);
+  if (Row* row = op.mode.indexesDestination() ? findIndexed(wave, op.result) : &wave.row(op.result))
+    (*row)[wave.get<u32>(op.scalars[1]) % laneCount] = wave.get<u32>(op.scalars[0]);
 }
 
 VectorFields plainFields(const Translator& translator) {
-  if (translator.mode().indexedOperands() != 0)
-    translator.refuse("indexed operands");
   const VectorFields fields(translator, {});
   if (fields.encoding == VectorFields::Encoding::Sdwa ||
       fields.encoding == VectorFields::Encoding::Dpp)
@@ -186,7 +185,8 @@ VectorFields plainFields(const Translator& translator) {
 template <Body body>
 void translateLaneRead(Translator& translator) {
   const VectorFields fields = plainFields(translator);
-  MicroOp op{.sources = {fetchOperand(translator, fields.sources[0].code, dwordType)},
+  const RowId source = fetchOperand(translator, fields.sources[0].code, dwordType);
+  MicroOp op{.sources = {fetchIfIndexed(translator, 0, source, 1)},
              .scalarResult = static_cast<u16>(fields.destination % 128)};
   if (body == readLane)
     op.scalars[1] = translator.scalarSource(fields.sources[1].code, dwordType);
@@ -217,6 +217,8 @@ void swapLanes(Wave& wave, const MicroOp& op) {
 
 template <unsigned distance, LaneMask upperLanes>
 void translateSwap(Translator& translator) {
+  if (translator.mode().indexedOperands() != 0)
+    translator.refuse("indexed operands");
   const VectorFields fields = plainFields(translator);
   translator.emit(vectorised<swapLanes<distance, upperLanes>>,
                   {.result = RowId::vgpr(fields.destination),

@@ -84,23 +84,27 @@ RowId fetchDwordOfPair(Translator& translator, unsigned code, bool high) {
 InstructionTable::Translation onDwords(const VectorOperation& operation) {
   return [=](Translator& translator) {
     constexpr OperandType type = Element<f32>::type;
-    const RowId destination = destinationOf(translator);
-    std::array<MicroOp, 2> ops{{{.result = destination}, {.result = destination + 1}}};
+    const RowId destination = RowId::vgpr(translator.field(7, 0));
+    std::array<MicroOp, 2> ops;
     for (unsigned half = 0; half < 2; ++half)
       for (unsigned index = 0; index < operation.signature.sourceCount; ++index) {
         const PackedSource source(translator, index);
         RowId row = fetchDwordOfPair(translator, source.code, source.takesHigh[half]);
+        row = fetchIfIndexed(translator, index, row, 1);
         row = changeSigns(translator, row, type, 0, u32{source.negates[half]} << 31);
         ops[half].sources[index] = flushInput(translator, row, type);
       }
-    if (llvm::is_contained(ops[1].sources, destination))
-      ops[0].result = translator.temporary();
-    for (const MicroOp& op : ops) {
-      emitRounded(translator, operation.handler, op, type);
-      finishFloat(translator, op.result, type, 0, isClamped(translator));
+    // The high half may need what the low half overwrites.
+    const bool isDirect =
+        !translator.mode().indexesDestination() && !llvm::is_contained(ops[1].sources, destination);
+    const RowId result = isDirect ? destination : translator.temporary(2);
+    for (unsigned half = 0; half < 2; ++half) {
+      ops[half].result = result + half;
+      emitRounded(translator, operation.handler, ops[half], type);
+      finishFloat(translator, result + half, type, 0, isClamped(translator));
     }
-    if (ops[0].result != destination)
-      emitCopy(translator, destination, ops[0].result);
+    for (unsigned half = 0; half < 2 && !isDirect; ++half)
+      emitCopyToDestination(translator, destination + half, result + half);
   };
 }
 

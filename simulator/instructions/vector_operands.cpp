@@ -277,9 +277,7 @@ void emitScalarCopy(Translator& translator, u16 toPair, ScalarOperand from) {
   translator.emit(plain<copyScalarPair>, {.scalarResult = toPair, .scalars = {from}});
 }
 
-/// After `s_set_gpr_idx_on`, M0 is added to the numbers of the chosen operands. Null beyond the
-/// last register.
-static Row* findIndexed(Wave& wave, RowId first) {
+Row* findIndexed(Wave& wave, RowId first) {
   const RowId id = first + (wave.scalars[scalar::m0] & 0xff);
   return id < (first < RowId::agpr(0) ? RowId::agpr(0) : RowId::agpr(256)) ? &wave.row(id)
                                                                            : nullptr;
@@ -304,12 +302,8 @@ RowId fetchIfIndexed(Translator& translator, unsigned source, RowId rows, unsign
   return copies;
 }
 
-static bool hasIndexedDestination(const Translator& translator) {
-  return (translator.mode().indexedOperands() & 8) != 0;
-}
-
 void emitCopyToDestination(Translator& translator, RowId to, RowId from) {
-  if (hasIndexedDestination(translator))
+  if (translator.mode().indexesDestination())
     translator.emit(vectorised<writeIndexed>, {.result = to, .sources = {from}});
   else
     emitCopy(translator, to, from);
@@ -356,7 +350,7 @@ void VectorOperation::operator()(Translator& translator) const {
   VectorFields fields(translator, signature);
   MicroOp op{.scalarResult = fields.flagDestination,
              .immediate = immediate | arrangeOperands(translator, fields, form)};
-  const bool isIndexedResult = hasIndexedDestination(translator) && signature.hasResult;
+  const bool isIndexedResult = translator.mode().indexesDestination() && signature.hasResult;
   if (isIndexedResult && (!fields.resultPart.isWhole() || form == Form::Accumulating))
     translator.refuse("an indexed destination");
 

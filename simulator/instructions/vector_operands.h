@@ -43,6 +43,10 @@ private:
   void readSdwa(const Translator& translator, const Signature& signature);
 };
 
+/// After `s_set_gpr_idx_on`, M0 is added to the numbers of the chosen operands. Null beyond the
+/// last register.
+Row* findIndexed(Wave& wave, RowId first);
+
 /// The VGPRs that a source code names, or a scalar's value in every lane.
 RowId fetchOperand(Translator& translator, unsigned code, OperandType type);
 /// The registers that source number `source` means while `s_set_gpr_idx_on` is in force.

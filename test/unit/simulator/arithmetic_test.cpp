@@ -152,6 +152,8 @@ TEST_F(Arithmetic, Modes) {
       {"s_setvskip s20, 1 | v_mov_b32 v2, 0 | s_setvskip 0, 0", {1}, 0},
       {"s_set_gpr_idx_on s20, gpr_idx(SRC0) | v_mov_b32 v2, v4 | s_set_gpr_idx_off", {2, 7, 9}, 9},
       {"s_set_gpr_idx_on s20, gpr_idx(DST) | v_mov_b32 v0, v5 | s_set_gpr_idx_off", {2, 7}, 7},
+      {"s_set_gpr_idx_on s20, gpr_idx(SRC0,DST) | v_pk_mul_f32 v[0:1], v[4:5], 2.0 op_sel_hi:[1,0] | s_set_gpr_idx_off", {2, 0, bits(3)}, bits(6)},
+      {"s_set_gpr_idx_on s20, gpr_idx(SRC0,DST) | v_writelane_b32 v4, 9, 5 | v_readlane_b32 s24, v4, 5 | s_set_gpr_idx_off | v_readlane_b32 s25, v6, 5 | s_add_u32 s24, s24, s25 | v_mov_b32 v2, s24", {2}, 18},
       {"v_accvgpr_write_b32 a3, v5 | s_set_gpr_idx_on s20, gpr_idx(SRC0) | v_accvgpr_read_b32 v2, a1 | s_set_gpr_idx_off", {2, 7}, 7},
   });
 }
