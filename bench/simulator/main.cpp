@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <random>
 #include <span>
+#include <thread>
 
 using namespace ldsrace;
 
@@ -159,6 +160,20 @@ int main() {
   compare("  with an observer that is idle", products.tiled({.threads = 1}, idle), "without",
           tiled);
   compare("  on one thread", tiled, "on two", products.tiled({.threads = 2}));
+  // Shows how much a second core can give here at all.
+  Products others;
+  const Job otherTiled = others.tiled({.threads = 1});
+  compare(
+      "  two that share nothing, in turn",
+      [&] {
+        tiled();
+        otherTiled();
+      },
+      "at once",
+      [&] {
+        const std::jthread second(otherTiled);
+        tiled();
+      });
   if (const Job openBlas = products.withOpenBlas())
     compare("MFMA GEMM", products.mfma({.threads = 1}), "OpenBLAS sgemm", openBlas);
   else
