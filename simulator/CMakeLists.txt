@@ -35,6 +35,4 @@ target_compile_options(ldsrace_simulator PRIVATE -ffp-contract=off -fno-math-err
                                                  -Wno-psabi -Wno-pass-failed)
 
 add_subdirectory(observers)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/hip/CMakeLists.txt)
-  add_subdirectory(hip)
-endif()
+add_subdirectory(hip)
