@@ -29,6 +29,7 @@ waitcheck::Routine routineOf(const isa::Kernel& kernel, const isa::KernelMetadat
   waitcheck::Routine routine{.entries = {kernel.entryAddress}};
   if ((descriptor.kernarg_preload & amdhsa::KERNARG_PRELOAD_SPEC_LENGTH) != 0)
     routine.entries.push_back(kernel.entryAddress + preloadHeaderBytes);
+  routine.isCompiled = metadata.isFromCompiler;
   routine.isThreadgroupSplit =
       (descriptor.compute_pgm_rsrc3 & amdhsa::COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT) != 0;
   routine.workgroup = {.threadLimit = metadata.maxWorkgroupSize,
@@ -110,27 +111,26 @@ bool ObjectCode::hasFunctionSymbols() const {
 
 void ObjectCode::findFunctions() {
   auto add = [&](std::string name, uint64_t address) {
-    foundFunctions.push_back({std::move(name), {.entries = {address}, .isKernel = false}});
+    ArrayRef<uint8_t> bytes = bytesFrom(address);
+    bool isCompiled = bytes.size() >= 4 && endian::read32le(bytes.data()) == drainAll;
+    foundFunctions.push_back(
+        {std::move(name), {.entries = {address}, .isKernel = false, .isCompiled = isCompiled}});
   };
   for (const isa::Symbol& symbol : object.symbols())
     if (isPlainFunction(symbol))
       add(symbol.name.str(), symbol.address);
-  allFunctionsLookCompiled = all_of(foundFunctions, [&](const NamedRoutine& function) {
-    ArrayRef<uint8_t> bytes = bytesFrom(function.entry());
-    return bytes.size() >= 4 && endian::read32le(bytes.data()) == drainAll;
-  });
-  if (!foundFunctions.empty())
-    return;
   for (const isa::Section& section : object.sections()) {
     uint32_t previous = 0;
     for (size_t offset = 0; section.isCode && offset + 4 <= section.bytes.size(); offset += 4) {
       uint32_t word = endian::read32le(&section.bytes[offset]);
       if (word == drainAll && mayPrecedeFunction(previous) &&
-          isPlainFunction({{}, section.address + offset, 0, isa::Symbol::Kind::Function}))
+          !object.functionAt(section.address + offset))
         add("function_" + utohexstr(offset, /*LowerCase=*/true), section.address + offset);
       previous = word;
     }
   }
+  allFunctionsLookCompiled =
+      all_of(foundFunctions, [](const NamedRoutine& each) { return each.routine.isCompiled; });
 }
 
 const std::vector<NamedRoutine>& ObjectCode::functions() {

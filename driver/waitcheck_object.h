@@ -23,8 +23,8 @@ public:
 
   /// Code with neither descriptors nor function symbols counts as one kernel for each section.
   [[nodiscard]] llvm::Expected<std::vector<NamedRoutine>> kernels() const;
-  /// The functions that are not kernels. In a stripped object, those that begin as compiled ones
-  /// do.
+  /// The functions that are not kernels. Those whose symbols were stripped are found if they begin
+  /// as compiled ones do.
   const std::vector<NamedRoutine>& functions();
   [[nodiscard]] bool hasFunctionSymbols() const;
   bool callsFollowConvention();

@@ -118,6 +118,7 @@ void readKernel(ValueReader& in, StringMap<KernelMetadata>& kernels) {
   KernelMetadata kernel;
   StringRef symbol;
   in.map([&](StringRef key) {
+    kernel.isFromCompiler |= key == ".uses_dynamic_stack";
     const auto* number = find_if(numbers, [&](const auto& entry) { return entry.first == key; });
     if (number != std::end(numbers))
       kernel.*(number->second) = in.number();

@@ -34,6 +34,8 @@ struct KernelMetadata {
   uint32_t maxWorkgroupSize = 1024;
   std::optional<std::array<uint32_t, 3>> requiredWorkgroupSize;
   bool usesDynamicStack = false;
+  /// It has a key that LLVM always writes, and that assembly generators leave out.
+  bool isFromCompiler = false;
   /// The grid must be a whole number of workgroups.
   bool needsUniformWorkgroups = false;
 };

@@ -1,6 +1,7 @@
 // The counter dataflow first runs on the plain graph, where it takes every path for possible and
 // knows no LDS address. That clears most compiled code. What it cannot clear is unrolled by the
-// values of its registers, and the dataflow runs again on that; the second run has the last word.
+// values of its registers, and the dataflow runs again on that. Registers and LDS are refined
+// apart: addresses need the shape of the workgroup, and a register hazard must not depend on it.
 #include "waitcheck/checker.h"
 
 #include "waitcheck/counter_flow.h"
@@ -22,8 +23,15 @@ unsigned threadCountOf(const Workgroup& workgroup) {
   return std::clamp<uint64_t>(threads, 1, Workgroup::maxThreads);
 }
 
-bool isClean(const Hazards& hazards) {
-  return hazards.findings.empty() && hazards.gaps.empty() && !hazards.needsFootprints;
+bool isClean(const Hazards& hazards) { return hazards.findings.empty() && hazards.gaps.empty(); }
+
+std::vector<uint64_t> consumersIn(const Hazards& hazards) {
+  std::vector<uint64_t> consumers;
+  for (const Finding& finding : hazards.findings)
+    consumers.push_back(finding.consumer);
+  for (const Gap& gap : hazards.gaps)
+    consumers.push_back(gap.address);
+  return consumers;
 }
 
 } // namespace
@@ -37,31 +45,25 @@ struct Checker::Workspace {
 
 class Checker::Refinement {
 public:
-  Refinement(Checker& checker, const Graph& graph, const Routine& routine, const Hazards& plain)
+  /// With no suspects it looks for LDS conflicts, and otherwise at those consumers of registers.
+  Refinement(Checker& checker, const Graph& graph, const Routine& routine,
+             std::vector<uint64_t> consumers)
       : checker(checker), graph(graph), routine(routine),
-        slicing{.wantsAddresses = plain.needsFootprints,
-                .wantsPredicates = !plain.findings.empty()} {
-    for (const Finding& finding : plain.findings)
-      suspects.push_back(finding.consumer);
-    for (const Gap& gap : plain.gaps)
-      suspects.push_back(gap.address);
+        slicing{.wantsAddresses = consumers.empty(), .wantsPredicates = !consumers.empty()},
+        suspects(std::move(consumers)) {
     std::ranges::sort(suspects);
     for (const Block& block : graph.blocks)
-      slicing.wantsInertCalls |= llvm::any_of(suspectsIn(block), [&](uint64_t address) {
-        return graph.functions[block.function].isInert ||
-               llvm::any_of(block.steps, [&](const Step& step) {
-                 return step.address == address && step.has(isa::Calls);
-               });
-      });
+      for (uint64_t address : suspectsIn(block))
+        slicing.wantsInertCalls |=
+            graph.functions[block.function].isInert || isCallAt(block, address);
     for (const Block& block : graph.blocks)
       steps.push_back(stepsThatMatter(block));
   }
 
   /// The first attempt joins paths freely. A second keeps apart those that might help.
   Hazards run() {
-    unsigned threadCount = threadCountOf(routine.workgroup);
-    std::vector<BlockSlice> slices = sliceGraph(graph, slicing);
-    Hazards hazards = attempt(slices, threadCount);
+    unsigned threadCount = slicing.wantsAddresses ? threadCountOf(routine.workgroup) : 1;
+    Hazards hazards = attempt(threadCount);
     if (isClean(hazards))
       return hazards;
     // Unless it is told, a compiler allows for far more threads than the kernel's arrays do.
@@ -72,7 +74,7 @@ public:
     bool mayHelp = fitting != threadCount || !slicing.decisiveBranches.empty() ||
                    (!slicing.wantsPredicates && hasRepeatedTest());
     slicing.wantsPredicates = true;
-    return mayHelp ? attempt(sliceGraph(graph, slicing), fitting) : hazards;
+    return mayHelp ? attempt(fitting) : hazards;
   }
 
 private:
@@ -82,6 +84,12 @@ private:
     auto first = std::ranges::lower_bound(suspects, uint64_t{block.steps.front().address});
     auto end = std::ranges::lower_bound(suspects, block.steps.back().end());
     return llvm::ArrayRef(suspects).slice(first - suspects.begin(), end - first);
+  }
+
+  static bool isCallAt(const Block& block, uint64_t address) {
+    return !block.calls.empty() && llvm::partition_point(block.steps, [&](const Step& step) {
+                                     return step.address < address;
+                                   })->has(isa::Calls);
   }
 
   /// Unrolling adds no path, so only a suspect can be the consumer of a register.
@@ -103,7 +111,8 @@ private:
     return llvm::any_of(findPredicates(graph), [](const auto& each) { return each.tested != 0; });
   }
 
-  Hazards attempt(llvm::ArrayRef<BlockSlice> slices, unsigned threadCount) {
+  Hazards attempt(unsigned threadCount) {
+    std::vector<BlockSlice> slices = sliceGraph(graph, slicing);
     auto& [values, footprints] = checker.workspaceFor(threadCount);
     footprints.clear();
     Unrolled unrolled = unroll({graph, routine, slicing, slices, steps}, values, footprints);
@@ -115,7 +124,7 @@ private:
   const Graph& graph;
   const Routine& routine;
   SliceRequest slicing;
-  std::vector<uint64_t> suspects; ///< The consumers that the plain graph gave, in order.
+  std::vector<uint64_t> suspects; ///< In order.
   llvm::BumpPtrAllocator storage;
   std::vector<Step> scratch;
   std::vector<llvm::ArrayRef<Step>> steps; ///< By block.
@@ -141,12 +150,10 @@ Result Checker::check(Code& code, const Routine& routine) {
   Result result;
   Graph graph = buildGraph(code, routine, result);
   Hazards hazards = findHazards(graph, routine, nullptr);
-  if (options.keepsInfeasiblePaths && hazards.needsFootprints) {
-    llvm::copy_if(Refinement(*this, graph, routine, hazards).run().findings,
-                  std::back_inserter(hazards.findings), std::mem_fn(&Finding::concernsLds));
-  } else if (!options.keepsInfeasiblePaths && !isClean(hazards)) {
-    hazards = Refinement(*this, graph, routine, hazards).run();
-  }
+  if (hazards.needsFootprints)
+    llvm::append_range(result.findings, Refinement(*this, graph, routine, {}).run().findings);
+  if (!isClean(hazards) && !options.keepsInfeasiblePaths)
+    hazards = Refinement(*this, graph, routine, consumersIn(hazards)).run();
   llvm::append_range(result.findings, hazards.findings);
   llvm::append_range(result.gaps, hazards.gaps);
   std::ranges::sort(result.findings, {}, [](const Finding& finding) {

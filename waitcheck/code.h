@@ -51,6 +51,8 @@ struct Routine {
   /// A kernel that preloads its arguments has two.
   std::vector<uint64_t> entries;
   bool isKernel = true;
+  /// A compiler keeps a register index within its array, and waits for the whole array.
+  bool isCompiled = false;
   /// In threadgroup split mode FLAT instructions never reach LDS, and use vmcnt alone.
   bool isThreadgroupSplit = false;
   Workgroup workgroup;

@@ -59,6 +59,11 @@ bool mayRace(LdsKind a, LdsKind b) {
   return a != b || (a != LdsKind::Read && a != LdsKind::Atomic);
 }
 
+bool startsAnOperand(isa::RegisterRange registers, const isa::Instruction& instruction) {
+  auto starts = [&](isa::RegisterRange operand) { return registers.contains(operand.first); };
+  return llvm::any_of(instruction.reads, starts) || llvm::any_of(instruction.writes, starts);
+}
+
 class CounterFlow {
 public:
   CounterFlow(const Graph& graph, const Routine& routine, const Footprints* footprints)
@@ -107,6 +112,8 @@ private:
       if (!step.has(isa::AccessesMemory | isa::IsBarrier))
         continue;
       Event event{&step, step.instruction->destination};
+      if (footprints)
+        event.destination = {};
       if (step.has(isa::TouchesLds))
         event.footprint = footprints ? *footprint++ : someFootprint;
       events.push_back(event);
@@ -123,7 +130,7 @@ private:
     board.load(*states[id]);
     for (const Step& step : block.steps) {
       const isa::Instruction& instruction = *step.instruction;
-      if (board.recentDestinations().isTouchedBy(instruction) &&
+      if (!footprints && board.recentDestinations().isTouchedBy(instruction) &&
           board.destinations().isTouchedBy(instruction))
         checkRegisters(step);
       if (step.has(isa::AccessesMemory))
@@ -211,8 +218,10 @@ private:
             queue == ownQueue ? isa::RegisterRange() : instruction.writes.overlap(destination);
         if (used.empty() && overwritten.empty())
           return false;
-        if (instruction.isIndexed) {
-          hazards.gaps.push_back({step.address, Gap::Kind::IndexedRegisters});
+        if (instruction.isIndexed &&
+            !(routine.isCompiled && startsAnOperand(destination, instruction))) {
+          if (!routine.isCompiled)
+            hazards.gaps.push_back({step.address, Gap::Kind::IndexedRegisters});
           return false;
         }
         report(load, step,
@@ -244,10 +253,8 @@ private:
       board.dropIf(Queue::Vector, [&](Pending earlier) {
         return conflicts(earlier, Finding::Kind::LdsInFlight, Waves::Same);
       });
-    // Whichever way a FLAT operation goes, only lgkmcnt counts its part in LDS.
     board.dropExposedIf([&](Pending earlier) {
-      return earlier.queue() != Queue::UnorderedVm &&
-             conflicts(earlier, Finding::Kind::Barrier, Waves::Different);
+      return conflicts(earlier, Finding::Kind::Barrier, Waves::Different);
     });
   }
 
@@ -317,8 +324,8 @@ private:
     finding.producer = events[operation.event].step->address;
     finding.consumer = consumer.address;
     finding.barrier = operation.exposedAt != 0 ? events[operation.exposedAt].step->address : 0;
-    auto [entry, isNew] = findings.try_emplace(
-        {finding.consumer, finding.concernsLds(), usesVmcnt(operation.queue())}, finding);
+    auto [entry, isNew] =
+        findings.try_emplace({finding.consumer, usesVmcnt(operation.queue())}, finding);
     // The wait that a barrier needs comes earlier, and so also serves the wave's own accesses.
     auto rank = [](const Finding& each) {
       return std::tuple(!each.isCertain, each.kind != Finding::Kind::Barrier, each.wait.vm,
@@ -348,7 +355,7 @@ private:
   Worklist<> worklist;
   Scoreboard board;
   PendingSet scratch;
-  std::map<std::tuple<uint64_t, bool, bool>, Finding> findings;
+  std::map<std::pair<uint64_t, bool>, Finding> findings;
   Hazards hazards;
 };
 

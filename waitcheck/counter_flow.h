@@ -13,7 +13,8 @@ struct Hazards {
   bool needsFootprints = false;
 };
 
-/// Runs the counter dataflow. `footprints` are those of an unrolled graph, and otherwise null.
+/// Runs the counter dataflow. Given the footprints of an unrolled graph it finds LDS conflicts, and
+/// otherwise register hazards.
 Hazards findHazards(const Graph& graph, const Routine& routine, const Footprints* footprints);
 
 } // namespace ldsrace::waitcheck

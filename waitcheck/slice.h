@@ -32,6 +32,7 @@ struct BlockSlice {
 };
 
 struct SliceRequest {
+  /// Without addresses, nothing is assumed about threads or EXEC.
   bool wantsAddresses = false;
   bool wantsPredicates = false;
   /// Calls to inert functions matter only if a hazard was seen in one.

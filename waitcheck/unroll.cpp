@@ -65,7 +65,7 @@ public:
   }
 
   Unrolled run() && {
-    if (request.routine.isKernel)
+    if (request.routine.isKernel && request.slicing.wantsAddresses)
       launch(request.routine.workgroup);
     addFunction(0, {values.allWaves()});
     while (!worklist.empty())
@@ -87,8 +87,7 @@ private:
 
   /// What a kernel is given, or loads before it first branches, is the same in all its threads.
   void nameInputs(isa::RegisterRange range) {
-    for (unsigned number = range.first; number < range.end() && request.slicing.wantsAddresses;
-         ++number)
+    for (unsigned number = range.first; number < range.end(); ++number)
       if (inputCount != UINT16_MAX)
         machine.write(number, {.doubt = 0, .input = ++inputCount});
   }
@@ -238,7 +237,7 @@ private:
       if (step->has(isa::Calls))
         call(original.calls[callIndex], *step, history, block);
       machine.execute(instruction, keepsInactiveLanes);
-      if (instruction.memory == isa::MemoryClass::Scalar && id == 0 && request.routine.isKernel)
+      if (instruction.memory == isa::MemoryClass::Scalar && id == 0 && inputCount != 0)
         nameInputs(instruction.destination);
     }
     branch(copy.original, history, block);

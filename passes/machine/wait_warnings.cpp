@@ -70,6 +70,7 @@ waitcheck::Routine routineOf(const FinalFunction& code) {
   waitcheck::Routine routine{
       .entries = {0},
       .isKernel = function.getCallingConv() == CallingConv::AMDGPU_KERNEL,
+      .isCompiled = true,
       .isThreadgroupSplit =
           function.getFnAttribute("target-features").getValueAsString().contains("+tgsplit")};
   waitcheck::Workgroup& workgroup = routine.workgroup;

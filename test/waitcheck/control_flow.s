@@ -99,6 +99,18 @@ kernel flag_remembers_the_load
   v_mov_b32 v1, 0
   s_endpgm
 
+// No wave of a full workgroup takes this branch, but the launch may be smaller.
+kernel skip_depends_on_the_launch
+  ds_read_b32 v1, v0
+  v_cmp_lt_u32 vcc, 32, v0
+  s_and_saveexec_b64 s[8:9], vcc
+  s_cbranch_execz 1f
+  s_waitcnt lgkmcnt(0)
+1:
+  s_or_b64 exec, exec, s[8:9]
+  v_mov_b32 v2, v1 // expect: lgkmcnt(0) before use of v1
+  s_endpgm
+
 kernel late_iteration_skips_the_wait
   s_mov_b32 s6, 0
 1:
