@@ -2,7 +2,6 @@
 // meta.json is all the history there is, so a run can be removed by deleting its folder.
 #include "driver/sweep/dashboard/publish.h"
 
-#include "driver/scratch_folder.h"
 #include "driver/sweep/run/run_area.h"
 #include "report/json_writer.h"
 #include "report/output/junit_writer.h"
@@ -192,8 +191,8 @@ fs::path publish(std::vector<CaseResult> cases, const GateOptions& gate, const S
 
   fs::path root = site.folder, runs = root / "runs";
   FolderLock lock(runs);
-  driver::ScratchFolder scratch(root);
-  fs::path staged = scratch.path() / "run";
+  fs::path staged = root / ".staging";
+  fs::remove_all(staged);
   std::set<std::string> names;
   for (const CaseResult& result : cases)
     names.insert(result.name);

@@ -78,8 +78,10 @@ Provenance Provenance::of(const report::Report& report) {
 Baselines readBaselines(const fs::path& file) {
   report::Document document = readJson(file);
   Baselines baselines;
-  for (const Field& entry : document.root().members())
+  for (const Field& entry : document.root().members()) {
+    entry.require(staysInside(entry.key()), "cannot be the name of a case");
     baselines[entry.key()] = baselineOf(entry);
+  }
   document.root().require(!baselines.empty(), "has no case");
   return baselines;
 }

@@ -175,7 +175,10 @@ std::set<std::string> namesOf(const std::vector<std::string>& folders, const fs:
     fs::path name = isWithin(path, root) && !fs::exists(results / folder)
                         ? path.lexically_relative(root)
                         : fs::path(folder);
-    names.insert((name / "").lexically_normal().parent_path());
+    name = (name / "").lexically_normal().parent_path();
+    if (!staysInside(name))
+      throw std::invalid_argument(folder + " is no folder within the results");
+    names.insert(name);
   }
   return names;
 }

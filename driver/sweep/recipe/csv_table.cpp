@@ -20,6 +20,19 @@ bool isUtf8(const std::string& text) {
   return llvm::isLegalUTF8String(&start, start + text.size()) != 0;
 }
 
+/// `Entry Offset` and `entry_offset` are one column.
+std::string lettersOf(const std::string& heading) {
+  std::string letters = llvm::StringRef(heading).lower();
+  std::erase_if(letters, [](char c) { return llvm::StringRef(" \t_-").contains(c); });
+  return letters;
+}
+
+/// Where cells end in semicolons, `1.234` often means a thousand and more.
+bool mayGroupThousands(std::string_view number) {
+  size_t point = number.find('.');
+  return point >= 1 && point <= 3 && number.size() == point + 4 && number[0] != '0';
+}
+
 char delimiterOf(const std::string& header) {
   return std::ranges::max({',', ';', '\t'}, {},
                           [&](char c) { return std::ranges::count(header, c); });
@@ -52,7 +65,7 @@ CsvTable::CsvTable(const fs::path& file, bool hasComments)
 CsvTable::Column CsvTable::column(const std::string& name) const {
   Column column{name};
   for (size_t i = 0; i < header.size(); ++i) {
-    if (!llvm::StringRef(header[i]).trim().equals_insensitive(name))
+    if (lettersOf(header[i]) != lettersOf(name))
       continue;
     if (column.position)
       refuse(fmt::format("the header has the column '{}' twice", name));
@@ -146,7 +159,9 @@ std::string_view CsvTable::requiredText(const Column& column) const {
 }
 
 uint64_t CsvTable::count(const Column& column) const {
-  std::optional<uint64_t> value = report::parseCount(requiredText(column));
+  llvm::StringRef digits = requiredText(column);
+  digits.consume_back(".0"); // As pandas writes a column of integers that has a gap.
+  std::optional<uint64_t> value = report::parseCount(digits);
   if (!value)
     refuse(fmt::format("{} must be an integer of 0 or more, in plain digits, not {}", column.name,
                        report::cited(text(column))));
@@ -163,6 +178,10 @@ long double CsvTable::number(const Column& column) const {
   // A timestamp in nanoseconds has more digits than a double.
   if (std::optional<uint64_t> exact = report::parseCount(requiredText(column)))
     return *exact;
+  if (csv_get_delim(parser.get()) == ';' && mayGroupThousands(text(column)))
+    refuse(
+        fmt::format("{} {} may be a fraction or thousands; save the file with commas between cells",
+                    column.name, report::cited(text(column))));
   std::optional<double> value = report::parseNumber(text(column));
   if (!value || *value < 0)
     refuse(fmt::format("{} must be a finite number of 0 or more, such as 1234.5, not {}",

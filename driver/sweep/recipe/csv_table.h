@@ -23,7 +23,7 @@ public:
   /// Reads the header. With `hasComments`, lines that start with `#` are skipped.
   CsvTable(const fs::path& file, bool hasComments);
 
-  /// Whatever the case of the header.
+  /// Whatever the header's case, spaces and underscores.
   [[nodiscard]] Column column(const std::string& name) const;
   [[nodiscard]] Column requiredColumn(const std::string& name) const;
 

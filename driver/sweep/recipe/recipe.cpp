@@ -169,9 +169,11 @@ private:
       step.sources.push_back(pathOf(source));
     if (std::optional<Field> defines = field.find("defines"))
       readDefines(*defines, step);
-    if (std::optional<Field> flags = field.find("flags"))
+    if (std::optional<Field> flags = field.find("flags")) {
+      step.workingFolder = recipe.file.parent_path();
       for (const Field& flag : flags->items())
         step.flags.push_back(flag.scalar());
+    }
     if (std::optional<Field> genco = field.find("genco"))
       step.isCodeObject = genco->boolean();
     if (std::optional<Field> plugin = field.find("plugin"))

@@ -14,6 +14,9 @@ struct BuildStep {
   std::vector<fs::path> sources;
   std::vector<std::string> flags; ///< With the defines, except those that are paths.
   std::map<std::string, fs::path> pathDefines;
+  /// The recipe's, if there are flags, which may name files. Otherwise recipes in different folders
+  /// can share the artifact.
+  fs::path workingFolder;
   bool isCodeObject = false;
   bool usesPlugin = true;
 

@@ -69,7 +69,7 @@ class CacheEntry {
 public:
   CacheEntry(const BuildStep& step, const Recipe& recipe, const Workspace& workspace)
       : step(step), recipe(recipe), workspace(workspace), words(compilerWords(step, recipe)),
-        files(namedFiles(step, recipeFolder())), folder(folderOfKey()), lock(folder),
+        files(namedFiles(step, workingFolder())), folder(folderOfKey()), lock(folder),
         product(folder / (step.sources.front().stem().string() + (step.usesPlugin ? "" : ".plain") +
                           (step.isCodeObject ? ".hsaco" : ""))) {}
 
@@ -91,13 +91,15 @@ public:
   }
 
 private:
-  [[nodiscard]] fs::path recipeFolder() const { return recipe.file.parent_path(); }
+  [[nodiscard]] fs::path workingFolder() const {
+    return step.workingFolder.empty() ? step.sources.front().parent_path() : step.workingFolder;
+  }
   [[nodiscard]] fs::path manifest() const { return folder / "manifest.json"; }
 
   [[nodiscard]] fs::path folderOfKey() const {
     const Settings& settings = workspace.settings;
     std::vector<std::string> key = words;
-    key.insert(key.end(), {recipeFolder(), settings.tool.compilerSha256,
+    key.insert(key.end(), {workingFolder(), settings.tool.compilerSha256,
                            step.usesPlugin ? settings.tool.pluginSha256 : ""});
     for (const fs::path& file : files) {
       std::optional<std::string> digest = sha256OfFile(file);
@@ -133,7 +135,7 @@ private:
         .words = words,
         .environment = {{"CC_PRINT_HEADERS", "1"}, {"CC_PRINT_HEADERS_FILE", headers}},
         .timeoutSeconds = buildTimeoutSeconds,
-        .workingFolder = recipeFolder()};
+        .workingFolder = workingFolder()};
     command.words.insert(command.words.end(), {"-o", output});
     StepEnd end;
     try {
@@ -151,7 +153,7 @@ private:
       writeFile(product, *object);
     else
       throw BuildFailed(step.sources.front().string() + " gave no code for " + recipe.target);
-    addHeaders(files, headers, recipeFolder());
+    addHeaders(files, headers, workingFolder());
     writeManifest(start);
   }
 

@@ -12,7 +12,7 @@ struct BuildFailed : std::runtime_error {
 struct Artifact {
   fs::path path;
   std::string sha256;
-  std::string command;          ///< That builds it, in the recipe's folder.
+  std::string command;          ///< That builds it, if run in the recipe's folder.
   std::vector<fs::path> inputs; ///< Its sources and headers, without the toolchain's.
   bool wasCached = false;
 };

@@ -79,6 +79,7 @@ TEST_F(Selection, ReadsTablesAsPeopleSaveThem) {
        })
     EXPECT_EQ(dispatches(table), "k<1, 2> 7 0; b 3 0; ") << table;
   EXPECT_EQ(dispatches("name,count\n"), "");
+  EXPECT_EQ(dispatches("Name,Count,Time Ms\na,2.0,1.234\n"), "a 2 1.234; ");
 }
 
 TEST_F(Selection, NamesTheLineAndCauseOfABadRow) {
@@ -92,6 +93,8 @@ TEST_F(Selection, NamesTheLineAndCauseOfABadRow) {
            {"name,count,time_ms\na,1,\n", ":2: time_ms is empty"},
            {"name,count,time_ms\na,1,nan\n", ":2: time_ms must be a finite number"},
            {"name;count;time_ms\na;1;1,5\n", ":2: time_ms must be a finite number"},
+           {"name;count;time_ms\na;1;1.234\n",
+            ":2: time_ms '1.234' may be a fraction or thousands"},
            {"name,count\n\"a,1\nb,2\n", ":2: a quote is never closed"},
            {"name,count\ncaf\xe9,1\n", ":2: name is not UTF-8"},
            {"name,count\n" + std::string(2 << 20, 'a'), ":2: the row is longer than the limit"},
