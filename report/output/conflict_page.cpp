@@ -42,15 +42,17 @@ void addExcerpt(View& side, const Finding& finding, const std::string& prefix) {
 
 void addSide(View& view, const Finding& finding, const std::string& side, uint64_t address) {
   auto detail = [&](const char* key) { return valueOf(finding.metadata, side + "_" + key); };
-  View& item = view.add("sides", {{"side", side},
-                                  {"wave", detail("wave")},
-                                  {"thread", detail("thread")},
-                                  {"access", detail("access")},
-                                  {"size", detail("bytes")},
-                                  {"location", detail("location")},
-                                  {"place", withoutFolder(detail("location"))},
-                                  {"barrier", withoutFolder(detail("barrier"))},
-                                  {"stack", detail("stack")}});
+  View& item =
+      view.add("sides", {{"side", side},
+                         {"wave", detail("wave")},
+                         {"thread", detail("thread")},
+                         {"access", detail("access")},
+                         {"asynchronous", flag(detail("access").starts_with("asynchronous"))},
+                         {"size", detail("bytes")},
+                         {"location", detail("location")},
+                         {"place", withoutFolder(detail("location"))},
+                         {"barrier", withoutFolder(detail("barrier"))},
+                         {"stack", detail("stack")}});
   addExcerpt(item, finding, side + "_");
 
   uint64_t size = std::clamp<uint64_t>(numberOf(finding, side + "_bytes").value_or(1), 1, 1 << 20);

@@ -111,10 +111,11 @@ void addHistory(View& view, const RunRecord& shown, std::span<const RunRecord> h
   }
   for (const auto& [name, latest] : shown.standings) {
     View& row = view.add("trends", {{"name", name}});
-    for (auto run = history.rbegin(); run != history.rend(); ++run) {
-      auto found = run->standings.find(name);
-      bool wasRun = found != run->standings.end();
-      row.add("cells", {{"date", run->date},
+    for (size_t age = history.size(); age-- > 0;) {
+      const RunRecord& run = history[age];
+      auto found = run.standings.find(name);
+      bool wasRun = found != run.standings.end();
+      row.add("cells", {{"date", run.date},
                         {"standing", wasRun ? spelling(found->second) : "not run"},
                         {"tone", wasRun ? toneOf(found->second) : "none"}});
     }

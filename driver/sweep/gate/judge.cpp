@@ -93,6 +93,11 @@ void compareVerdicts(CaseResult& result, const Baseline& baseline) {
 
 void compareProvenance(CaseResult& result, const Provenance& then) {
   Provenance now = Provenance::of(*result.report);
+  if (then.tool.empty() && then.object.empty()) {
+    if (result.failsGate())
+      result.notes.emplace_back("the baseline does not record which tool and object gave it");
+    return;
+  }
   auto change = [](const std::string& before, const std::string& after) {
     if (before.empty() || after.empty())
       return "is not recorded";

@@ -75,7 +75,7 @@ public:
     if (!wouldBeGated && !before.expectedError)
       return;
     if (!result.report)
-      return refuse(result, "it has no report that loads");
+      return update.changes.push_back(key + ": left as it was, since no report of it loads");
     if (!keys.insert(key).second)
       return refuse(result, fmt::format("another case has the same key, '{}'", key));
 
