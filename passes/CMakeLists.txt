@@ -11,11 +11,12 @@ set(embedded_stamp ${CMAKE_CURRENT_BINARY_DIR}/embedded.stamp)
 add_custom_command(
   OUTPUT ${embedded_stamp}
   COMMAND ${CMAKE_COMMAND} -E touch ${embedded_stamp}
-  DEPENDS ${export_list} $<TARGET_OBJECTS:ldsrace_device_bitcode>
+  DEPENDS ${export_list} $<TARGET_OBJECTS:ldsrace_amd_bitcode> $<TARGET_OBJECTS:ldsrace_nvidia_bitcode>
           $<TARGET_OBJECTS:ldsrace_resolver_bitcode>)
 set_source_files_properties(embedded.cpp PROPERTIES OBJECT_DEPENDS ${embedded_stamp}
   COMPILE_DEFINITIONS "LDSRACE_EXPORT_LIST=\"${export_list}\";\
-LDSRACE_DEVICE_BITCODE=\"$<TARGET_OBJECTS:ldsrace_device_bitcode>\";\
+LDSRACE_AMD_BITCODE=\"$<TARGET_OBJECTS:ldsrace_amd_bitcode>\";\
+LDSRACE_NVIDIA_BITCODE=\"$<TARGET_OBJECTS:ldsrace_nvidia_bitcode>\";\
 LDSRACE_RESOLVER_BITCODE=\"$<TARGET_OBJECTS:ldsrace_resolver_bitcode>\"")
 
 add_library(ldsrace_plugin MODULE
@@ -35,9 +36,13 @@ add_library(ldsrace_plugin MODULE
   operations.cpp
   plugin.cpp
   prepare.cpp
+  proof/address_program.cpp
+  proof/proven_copies.cpp
+  proof/value_slicer.cpp
   site_table_builder.cpp
   source_info.cpp
   source_lines.cpp
+  target.cpp
   unit_plan.cpp
   unit_records.cpp
   vmcnt_paths.cpp)

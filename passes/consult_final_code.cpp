@@ -53,7 +53,7 @@ DenseMap<const Function*, LoadSteps> consultFinalCode(Module& module, Optimizati
     return level != OptimizationLevel::O0 && mayWaitForOtherWorkgroups(plan, plans);
   };
   DenseMap<const Function*, LoadSteps> steps;
-  if (none_of(plans, [&](const auto& entry) {
+  if (!Target::of(module)->hasReadableCode() || none_of(plans, [&](const auto& entry) {
         return entry.second.own.loadsToLds || waitsByHand(*entry.first, entry.second) ||
                holdsOccupancy(entry.second);
       }))

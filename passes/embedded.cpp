@@ -1,5 +1,7 @@
 #include "passes/embedded.h"
 
+#include "passes/target.h"
+
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Linker/Linker.h>
@@ -13,7 +15,8 @@ using namespace llvm;
   extern "C" __attribute__((visibility("hidden"))) const char name##Begin[], name##End[];          \
   static StringRef name() { return {name##Begin, size_t(name##End - name##Begin)}; }
 
-EMBED(deviceRuntime, LDSRACE_DEVICE_BITCODE)
+EMBED(amdBitcode, LDSRACE_AMD_BITCODE)
+EMBED(nvidiaBitcode, LDSRACE_NVIDIA_BITCODE)
 EMBED(hostResolver, LDSRACE_RESOLVER_BITCODE)
 EMBED(exportList, LDSRACE_EXPORT_LIST)
 
@@ -31,8 +34,11 @@ static std::unique_ptr<Module> loadFor(const Module& module, StringRef bitcode) 
   return library;
 }
 
+StringRef amdRuntime() { return amdBitcode(); }
+StringRef nvidiaRuntime() { return nvidiaBitcode(); }
+
 std::unique_ptr<Module> loadDeviceRuntime(const Module& module) {
-  return loadFor(module, deviceRuntime());
+  return loadFor(module, Target::of(module)->runtime());
 }
 
 std::unique_ptr<Module> loadHostResolver(const Module& module) {

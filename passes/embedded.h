@@ -7,6 +7,10 @@
 
 namespace ldsrace::passes {
 
+/// The device runtime's bitcode.
+llvm::StringRef amdRuntime();
+llvm::StringRef nvidiaRuntime();
+
 /// These two are ready to be linked into `module`.
 std::unique_ptr<llvm::Module> loadDeviceRuntime(const llvm::Module& module);
 std::unique_ptr<llvm::Module> loadHostResolver(const llvm::Module& module);

@@ -2,7 +2,6 @@
 
 #include "passes/address_spaces.h"
 
-#include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
@@ -10,7 +9,8 @@ using namespace llvm;
 namespace ldsrace::passes {
 
 HookBuilder::HookBuilder(Function& function, UnitState unit)
-    : IRBuilder(function.getContext()), function(function), unit(unit) {
+    : IRBuilder(function.getContext()), target(*Target::of(*function.getParent())),
+      function(function), unit(unit) {
   // Allocas must stay in the entry block, which onlyIf can split.
   BasicBlock& entry = function.getEntryBlock();
   BasicBlock::iterator top = entry.getFirstNonPHIOrDbgOrAlloca();
@@ -24,6 +24,10 @@ HookBuilder::HookBuilder(Function& function, UnitState unit)
 void HookBuilder::enterKernel(uint32_t features) {
   Value* record = CreatePtrToInt(unit.records.recordOf(function), getInt64Ty());
   handle = call("enter", {unit.records.loadContext(*this), record, getInt32(features)});
+}
+
+Value* HookBuilder::loadProvenGuards(uint32_t word) {
+  return unit.records.loadProvenGuards(*this, function, word);
 }
 
 Value* HookBuilder::findHandle() {
@@ -50,14 +54,11 @@ void HookBuilder::onlyIf(Value* condition, function_ref<void()> emit) {
 }
 
 void HookBuilder::withLdsAddress(Value* pointer, InLds inLds, function_ref<void(Value*)> emit) {
-  auto emitWithAddress = [&] {
-    // The low half of a generic pointer into LDS is the LDS address.
-    emit(CreatePtrToInt(pointer, getInt32Ty()));
-  };
+  auto emitWithAddress = [&] { emit(target.ldsAddress(*this, pointer)); };
   if (inLds == InLds::Always)
     emitWithAddress();
   else if (inLds == InLds::Maybe)
-    onlyIf(CreateIntrinsic(getInt1Ty(), Intrinsic::amdgcn_is_shared, {pointer}), emitWithAddress);
+    onlyIf(target.isInLds(*this, pointer), emitWithAddress);
 }
 
 CallInst* HookBuilder::call(StringRef name, ArrayRef<Value*> arguments) {
@@ -78,16 +79,12 @@ Value* HookBuilder::siteValue(uint32_t index, DenseSet<uint32_t>& set) {
   return CreateAdd(unitFirstSite, getInt32(index));
 }
 
-Value* HookBuilder::accessSite(const Instruction& at, runtime::AccessKind kind, uint32_t bytes,
-                               const GlobalVariable* variable) {
-  return siteValue(unit.sites.siteOf(at, {1 + static_cast<uint32_t>(kind), bytes, variable}),
-                   sites.accesses);
+Value* HookBuilder::accessSite(const Instruction& at, runtime::AccessKind kind, uint32_t bytes) {
+  return siteValue(unit.sites.siteOf(at, {kind, bytes}), sites.accesses);
 }
 
-Value* HookBuilder::accessSite(const Operation& operation, runtime::AccessKind kind) {
-  auto* bytes = dyn_cast<ConstantInt>(operation.bytes);
-  return accessSite(*operation.instruction, kind,
-                    bytes != nullptr ? bytes->getLimitedValue(~0U) : 0, operation.variable);
+Value* HookBuilder::accessSite(const Operation& access) {
+  return siteValue(unit.sites.siteOf(access), sites.accesses);
 }
 
 uint32_t HookBuilder::plainSiteIndex(const Instruction& at) { return unit.sites.siteOf(at, {}); }
@@ -144,8 +141,10 @@ void HookBuilder::checkStore(Value* site, Value* address, Value* value) {
     std::array<int, 4> mask{};
     for (uint32_t i = 0; i < 4; ++i)
       mask[i] = std::min(first + i, wordCount - 1);
+    Value* halves =
+        CreateBitCast(CreateShuffleVector(value, mask), FixedVectorType::get(getInt64Ty(), 2));
     hook("store", {site, addressAt(first * 4), getInt32(std::min(bytes - first * 4, 16U)),
-                   CreateShuffleVector(value, mask)});
+                   CreateExtractElement(halves, uint64_t{0}), CreateExtractElement(halves, 1)});
   }
 }
 

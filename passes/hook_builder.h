@@ -3,6 +3,7 @@
 
 #include "passes/operations.h"
 #include "passes/site_table_builder.h"
+#include "passes/target.h"
 #include "passes/unit_records.h"
 #include "runtime/cell.h"
 
@@ -31,6 +32,8 @@ public:
   /// neither is called, each hook looks it up for itself.
   void enterKernel(uint32_t features);
   void lookUpHandle();
+  /// One word of FunctionRecord::provenGuards.
+  llvm::Value* loadProvenGuards(uint32_t word);
 
   void moveBefore(llvm::Instruction& instruction);
   void moveAfter(llvm::Instruction& instruction);
@@ -43,9 +46,8 @@ public:
   /// Calls `__ldsrace_<name>` with the handle and `arguments`.
   llvm::CallInst* hook(llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments = {});
 
-  llvm::Value* accessSite(const llvm::Instruction& at, runtime::AccessKind kind, uint32_t bytes,
-                          const llvm::GlobalVariable* variable = nullptr);
-  llvm::Value* accessSite(const Operation& operation, runtime::AccessKind kind);
+  llvm::Value* accessSite(const llvm::Instruction& at, runtime::AccessKind kind, uint32_t bytes);
+  llvm::Value* accessSite(const Operation& access);
   llvm::Value* barrierSite(const llvm::Instruction& at);
   llvm::Value* unsupportedSite(const llvm::Instruction& at, const std::string& problem);
   /// The index in the unit of a site that is only ever named in a report.
@@ -63,6 +65,7 @@ public:
   void orderAround(llvm::Value* pointer, llvm::Value* ordering,
                    llvm::function_ref<void()> checkAccess);
 
+  const Target& target;
   SiteSets sites;
 
 private:

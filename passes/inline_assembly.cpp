@@ -3,6 +3,7 @@
 #include "isa/assembler.h"
 #include "isa/error.h"
 #include "passes/assembly_template.h"
+#include "passes/target.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Function.h>
@@ -244,6 +245,8 @@ Expected<AssemblyBlock> AssemblyReader::read(const CallBase& call) {
   const auto& source = cast<InlineAsm>(*call.getCalledOperand());
   if (StringRef(source.getAsmString()).trim().empty())
     return AssemblyBlock();
+  if (!Target::of(*call.getModule())->hasReadableCode())
+    return failure("is not understood on this target");
   Expected<FilledTemplate> filled = FilledTemplate::fill(call);
   if (!filled)
     return filled.takeError();

@@ -20,8 +20,9 @@ using runtime::AccessKind;
 class Instrumenter {
 public:
   Instrumenter(Function& function, const FunctionPlan& plan, const LoadSteps& loadSteps,
-               UnitState unit)
-      : function(function), plan(plan), builder(function, unit), steps(builder, loadSteps) {}
+               const AddressProgram& addresses, UnitState unit)
+      : function(function), plan(plan), addresses(addresses), builder(function, unit),
+        steps(builder, loadSteps) {}
 
   SiteSets run(ArrayRef<GlobalVariable*> variables) {
     SmallVector<Instruction*> returns;
@@ -31,6 +32,9 @@ public:
 
     if (isKernel(function)) {
       builder.enterKernel(plan.total.features());
+      for (uint32_t bit = 0; bit < std::min(addresses.program.guardCount, runtime::guardBits);
+           bit += 32)
+        provenGuards.push_back(builder.loadProvenGuards(bit / 32));
       publishVariables(variables);
     } else if (any_of(plan.operations,
                       [&](const Operation& each) { return alwaysCallsHook(each); })) {
@@ -85,8 +89,7 @@ private:
     case Kind::Copy:
     case Kind::Fill:
     case Kind::LoadToLds:
-      return builder.withLdsAddress(operation.pointer, operation.inLds,
-                                    [&](Value* address) { checkAccess(operation, address); });
+      return unlessProven(operation, [&](Value* address) { checkAccess(operation, address); });
     case Kind::Atomic:
       return instrumentAtomic(operation);
     case Kind::Barrier:
@@ -110,6 +113,24 @@ private:
     }
   }
 
+  /// Calls `check` with the LDS address, for the lanes that need it.
+  void unlessProven(const Operation& access, function_ref<void(Value*)> check) {
+    builder.withLdsAddress(access.pointer, access.inLds, [&](Value* address) {
+      auto guard = addresses.guards.find(&access);
+      if (guard == addresses.guards.end())
+        return check(address);
+      uint32_t bit = guard->second.index % runtime::guardBits;
+      Value* needed =
+          builder.CreateIsNull(builder.CreateAnd(provenGuards[bit / 32], 1U << bit % 32));
+      if (guard->second.checksOwnBounds) {
+        Value* end = builder.CreateBinaryIntrinsic(Intrinsic::uadd_sat, address, bytesOf(access));
+        needed =
+            builder.CreateOr(needed, builder.CreateICmpUGT(end, builder.target.ldsEnd(builder)));
+      }
+      builder.onlyIf(needed, [&] { check(address); });
+    });
+  }
+
   Value* bytesOf(const Operation& operation) {
     Value* bytes = operation.bytes;
     if (bytes->getType()->getIntegerBitWidth() > 32)
@@ -121,13 +142,12 @@ private:
   void checkAccess(const Operation& operation, Value* address) {
     Instruction& at = *operation.instruction;
     if (operation.kind == Kind::Read)
-      return builder.checkRead(builder.accessSite(operation, AccessKind::Read), address,
-                               bytesOf(operation));
+      return builder.checkRead(builder.accessSite(operation), address, bytesOf(operation));
     if (operation.kind == Kind::LoadToLds)
-      return builder.checkLoadToLds(builder.accessSite(operation, AccessKind::LoadToLds),
+      return builder.checkLoadToLds(builder.accessSite(operation),
                                     builder.CreateAdd(address, builder.getInt32(operation.offset)),
                                     cast<ConstantInt>(operation.bytes)->getZExtValue());
-    Value* site = builder.accessSite(operation, AccessKind::Write);
+    Value* site = builder.accessSite(operation);
     if (auto* store = dyn_cast<StoreInst>(&at))
       builder.checkStore(site, address, store->getValueOperand());
     else if (auto* copy = dyn_cast<MemTransferInst>(&at))
@@ -142,9 +162,7 @@ private:
   void instrumentAtomic(const Operation& operation) {
     Instruction& at = *operation.instruction;
     auto constant = [&](auto value) { return builder.getInt32(static_cast<uint32_t>(value)); };
-    AccessKind nominalKind = (operation.ordering & runtime::Writes) != 0 ? AccessKind::AtomicWrite
-                                                                         : AccessKind::AtomicRead;
-    Value* kind = constant(nominalKind);
+    Value* kind = constant(accessKindOf(operation));
     Value* ordering = constant(operation.ordering);
     if (llvm::isa<AtomicCmpXchgInst>(at)) {
       Value* swapped = builder.CreateExtractValue(&at, 1);
@@ -152,9 +170,8 @@ private:
       ordering = builder.CreateSelect(swapped, ordering, constant(failureOrdering(at)));
     }
     auto check = [&] {
-      builder.withLdsAddress(operation.pointer, operation.inLds, [&](Value* address) {
-        builder.hook("access",
-                     {builder.accessSite(operation, nominalKind), address, operation.bytes, kind});
+      unlessProven(operation, [&](Value* address) {
+        builder.hook("access", {builder.accessSite(operation), address, operation.bytes, kind});
       });
     };
     // A buffer's fat pointer has no generic address, so such an atomic orders nothing.
@@ -169,6 +186,8 @@ private:
 
   Function& function;
   const FunctionPlan& plan;
+  const AddressProgram& addresses;
+  SmallVector<Value*> provenGuards;
   HookBuilder builder;
   LoadStepEmitter steps;
 };
@@ -176,9 +195,9 @@ private:
 } // namespace
 
 SiteSets instrumentFunction(Function& function, const FunctionPlan& plan,
-                            const LoadSteps& loadSteps, ArrayRef<GlobalVariable*> variables,
-                            UnitState unit) {
-  return Instrumenter(function, plan, loadSteps, unit).run(variables);
+                            const LoadSteps& loadSteps, const AddressProgram& addresses,
+                            ArrayRef<GlobalVariable*> variables, UnitState unit) {
+  return Instrumenter(function, plan, loadSteps, addresses, unit).run(variables);
 }
 
 } // namespace ldsrace::passes

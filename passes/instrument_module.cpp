@@ -3,6 +3,7 @@
 #include "passes/consult_final_code.h"
 #include "passes/embedded.h"
 #include "passes/instrument_function.h"
+#include "passes/proof/proven_copies.h"
 #include "passes/source_info.h"
 #include "passes/source_lines.h"
 #include "runtime/layout.h"
@@ -108,7 +109,11 @@ void instrumentFunctions(Module& module, OptimizationLevel level, UnitRecords& r
   for (const Function& function : module)
     if (isImport(function) && !function.use_empty())
       sites.table.importedFunctions.push_back(function.getName().str());
+  sites.table.hasAddressTakenFunctions = any_of(plans, [](const auto& entry) {
+    return !isKernel(*entry.first) && entry.first->hasAddressTaken();
+  });
   DenseMap<const Function*, LoadSteps> loadSteps = consultFinalCode(module, level, plans);
+  DenseMap<const Function*, KernelProof> proofs = prepareProofs(plans, sites);
 
   std::unique_ptr<Module> runtime = loadDeviceRuntime(module);
   adaptRuntime(*runtime, *plans.front().first);
@@ -116,13 +121,21 @@ void instrumentFunctions(Module& module, OptimizationLevel level, UnitRecords& r
   for (auto& [function, plan] : plans) {
     if (isKernel(*function) ? plan.needsShadow() : plan.needsHooks())
       functionSites[function] =
-          instrumentFunction(*function, plan, loadSteps[function],
+          instrumentFunction(*function, plan, loadSteps[function], proofs[function].addresses,
                              variablesOf(plan, plans).getArrayRef(), {*runtime, records, sites});
     forgetInferredAttributes(*function);
   }
-  for (Function* function : make_first_range(plans))
-    if (isKernel(*function))
-      sites.table.kernels.push_back(describeKernel(*function, plans, functionSites));
+  for (Function* function : make_first_range(plans)) {
+    if (!isKernel(*function))
+      continue;
+    SiteTable::Kernel& entry =
+        sites.table.kernels.emplace_back(describeKernel(*function, plans, functionSites));
+    KernelProof& proof = proofs[function];
+    entry.addresses = std::move(proof.addresses.program);
+    entry.hasProvenCopy = proof.provenCopy != nullptr;
+    if (entry.hasProvenCopy)
+      forgetInferredAttributes(*proof.provenCopy);
+  }
   linkPrivately(module, std::move(runtime));
 }
 
@@ -136,7 +149,7 @@ void instrumentDeviceModule(Module& module, OptimizationLevel level) {
   SiteTableBuilder sites;
   SiteTable& table = sites.table;
   table.target = anyFunction->getFnAttribute("target-cpu").getValueAsString();
-  bool isSupported = isa::isSupportedTarget(table.target);
+  bool isSupported = Target::of(module)->supports(table.target);
 
   if (isSupported)
     keepOwnCopiesOfInlineFunctions(module);

@@ -49,8 +49,7 @@ void LoadStepEmitter::emitOutsideAssembly() {
   for (const LoadSteps::Point& point : plan.points) {
     builder.moveBefore(*point.before);
     emit(point.steps, point.checkpoint,
-         point.load != nullptr ? builder.accessSite(*point.load, runtime::AccessKind::LoadToLds)
-                               : nullptr);
+         point.load != nullptr ? builder.accessSite(*point.load) : nullptr);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "passes/operations.h"
 
 #include "passes/address_spaces.h"
+#include "passes/target.h"
 #include "runtime/layout.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -21,10 +22,9 @@ InLds originInLds(const Value* object) {
     return space == LdsSpace ? InLds::Always : InLds::Never;
   // The host knows no LDS addresses.
   const auto* argument = dyn_cast<Argument>(object);
-  bool fromHost =
-      argument != nullptr && argument->getParent()->getCallingConv() == CallingConv::AMDGPU_KERNEL;
-  return fromHost || llvm::isa<ConstantPointerNull, UndefValue>(object) ? InLds::Never
-                                                                        : InLds::Maybe;
+  bool fromHost = argument != nullptr && isKernel(*argument->getParent());
+  return fromHost || llvm::isa<AllocaInst, ConstantPointerNull, UndefValue>(object) ? InLds::Never
+                                                                                    : InLds::Maybe;
 }
 
 /// Narrower scopes order only the lanes of one wave, which are in order anyway.
@@ -47,7 +47,7 @@ bool ordersLds(const FenceInst& fence) {
 
 bool isBarrier(const Instruction& instruction) {
   const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  return call != nullptr && call->getIntrinsicID() == Intrinsic::amdgcn_s_barrier;
+  return call != nullptr && Target::of(*call->getModule())->isBarrier(*call);
 }
 
 /// A fence beside a barrier, as in __syncthreads, adds nothing to the barrier.
@@ -123,6 +123,10 @@ public:
     else if (name == "llvm.amdgcn.global.load.lds" || name == "llvm.amdgcn.load.to.lds" ||
              name.ends_with(".buffer.load.lds"))
       addLoadToLds(call);
+    else if (Target::of(*call.getModule())->isOtherBarrier(call))
+      found.push_back({.kind = Kind::Unsupported,
+                       .instruction = &call,
+                       .problem = (name + " is not understood").str()});
     else if (call.mayReadOrWriteMemory() && !call.isAssumeLikeIntrinsic() &&
              call.getIntrinsicID() != Intrinsic::prefetch && any_of(call.args(), mayBeLdsPointer))
       found.push_back({.kind = Kind::Unsupported,
@@ -196,6 +200,15 @@ InLds pointsIntoLds(const Value* pointer, const GlobalVariable** variable) {
   if (allAre(InLds::Never))
     return InLds::Never;
   return allAre(InLds::Always) ? InLds::Always : InLds::Maybe;
+}
+
+runtime::AccessKind accessKindOf(const Operation& operation) {
+  using enum runtime::AccessKind;
+  if (operation.kind == Kind::Atomic)
+    return (operation.ordering & runtime::Writes) != 0 ? AtomicWrite : AtomicRead;
+  if (operation.kind == Kind::LoadToLds)
+    return LoadToLds;
+  return operation.kind == Kind::Read ? Read : Write;
 }
 
 uint32_t failureOrdering(const Instruction& compareAndSwap) {

@@ -1,6 +1,8 @@
 // What a function does that matters to the race check, as plain records.
 #pragma once
 
+#include "runtime/cell.h"
+
 #include <llvm/IR/Function.h>
 #include <llvm/IR/GlobalVariable.h>
 
@@ -43,6 +45,9 @@ std::vector<Operation> findOperations(llvm::Function& function);
 
 /// Whether a pointer can point into LDS, as far as the pointer's origin shows.
 InLds pointsIntoLds(const llvm::Value* pointer, const llvm::GlobalVariable** variable = nullptr);
+
+/// A compare-and-swap counts as a write.
+runtime::AccessKind accessKindOf(const Operation& access);
 
 /// The runtime::Ordering flags of a compare-and-swap that fails.
 uint32_t failureOrdering(const llvm::Instruction& compareAndSwap);

@@ -5,10 +5,10 @@
 #include "passes/loop_promotion.h"
 #include "passes/prepare.h"
 #include "passes/source_lines.h"
+#include "passes/target.h"
 #include "runtime/layout.h"
 
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/TargetParser/Triple.h>
 #if __has_include(<llvm/Plugins/PassPlugin.h>)
 #include <llvm/Plugins/PassPlugin.h>
 #else
@@ -22,8 +22,7 @@ namespace {
 
 /// Bitcode can come through the compiler twice.
 bool isUninstrumentedDeviceModule(const Module& module) {
-  return Triple(module.getTargetTriple()).isAMDGCN() &&
-         module.getNamedValue(runtime::contextSymbol) == nullptr;
+  return Target::of(module) != nullptr && module.getNamedValue(runtime::contextSymbol) == nullptr;
 }
 
 struct PreparePass : PassInfoMixin<PreparePass> {
@@ -50,7 +49,7 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
   PreservedAnalyses run(Module& module, ModuleAnalysisManager& /*analyses*/) const {
     if (isUninstrumentedDeviceModule(module))
       instrumentDeviceModule(module, level);
-    else if (Triple(module.getTargetTriple()).isAMDGCN() || !attachHostRuntime(module))
+    else if (Target::of(module) != nullptr || !attachHostRuntime(module))
       return PreservedAnalyses::all();
     return PreservedAnalyses::none();
   }

@@ -3,6 +3,7 @@
 #include "passes/exclusions.h"
 #include "passes/operations.h"
 #include "passes/source_info.h"
+#include "passes/target.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Instructions.h>
@@ -15,8 +16,7 @@ namespace ldsrace::passes {
 /// header. Inlining them, and the header functions that call them, gives each use its own line.
 static void inlineHipHeaderFunctions(Module& module) {
   auto staysOutOfLine = [](const Function& function) {
-    return function.hasOptNone() && function.getSubprogram() != nullptr &&
-           function.getCallingConv() != CallingConv::AMDGPU_KERNEL &&
+    return function.hasOptNone() && function.getSubprogram() != nullptr && !isKernel(function) &&
            isInHipHeader(*function.getSubprogram());
   };
   SetVector<Function*> functions;

@@ -3,6 +3,8 @@
 #include "passes/source_info.h"
 #include "passes/source_lines.h"
 
+#include <llvm/IR/Constants.h>
+
 using namespace llvm;
 
 namespace ldsrace::passes {
@@ -51,8 +53,10 @@ uint32_t SiteTableBuilder::siteOf(const Instruction& instruction, const Details&
                           .variable =
                               details.variable != nullptr ? intern(nameOf(*details.variable)) : 0,
                           .problem = intern(details.problem)};
-  auto [entry, isNew] = sites.try_emplace(
-      {site.frame, site.bytes, site.variable, site.problem, details.role}, table.sites.size());
+  auto [entry, isNew] =
+      sites.try_emplace({site.frame, site.bytes, site.variable, site.problem,
+                         details.kind ? static_cast<uint32_t>(*details.kind) : ~0U},
+                        table.sites.size());
   if (isNew)
     table.sites.push_back(site);
   std::vector<uint32_t>& merged = table.sites[entry->second].mergedFrames;
@@ -60,6 +64,13 @@ uint32_t SiteTableBuilder::siteOf(const Instruction& instruction, const Details&
     if (uint32_t frame = frameOf(*location); !is_contained(merged, frame))
       merged.push_back(frame);
   return entry->second;
+}
+
+uint32_t SiteTableBuilder::siteOf(const Operation& access) {
+  auto* bytes = dyn_cast<ConstantInt>(access.bytes);
+  return siteOf(*access.instruction,
+                {accessKindOf(access), bytes != nullptr ? uint32_t(bytes->getLimitedValue(~0U)) : 0,
+                 access.variable});
 }
 
 } // namespace ldsrace::passes

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "passes/operations.h"
 #include "runtime/site_table.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -14,7 +15,7 @@ namespace ldsrace::passes {
 class SiteTableBuilder {
 public:
   struct Details {
-    uint32_t role = 0; ///< Tells apart what one place in the source does, such as read and write.
+    std::optional<runtime::AccessKind> kind;
     uint32_t bytes = 0;
     const llvm::GlobalVariable* variable = nullptr;
     std::string problem;
@@ -23,6 +24,7 @@ public:
   /// Returns the site's index in the unit. Copies of an instruction, as unrolling makes them, share
   /// a site: that keeps the shadow's chains short.
   uint32_t siteOf(const llvm::Instruction& instruction, const Details& details);
+  uint32_t siteOf(const Operation& access);
 
   runtime::SiteTable table;
 

@@ -7,6 +7,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
 
 using namespace llvm;
 
@@ -86,6 +87,16 @@ void planOperations(Function& function, const Exclusions& exclusions, AssemblyRe
   }
 }
 
+bool castsLdsPointer(const Value* value) {
+  const auto* cast = dyn_cast<AddrSpaceCastOperator>(value);
+  if (cast != nullptr && cast->getSrcAddressSpace() == LdsSpace)
+    return true;
+  return llvm::isa<Instruction, ConstantExpr, ConstantAggregate>(value) &&
+         any_of(llvm::cast<User>(value)->operand_values(), [](const Value* operand) {
+           return llvm::isa<Constant>(operand) && castsLdsPointer(operand);
+         });
+}
+
 void planCalls(Function& function, FunctionPlan& plan) {
   for (Instruction& instruction : instructions(function)) {
     auto* call = dyn_cast<CallBase>(&instruction);
@@ -134,6 +145,7 @@ void Abilities::add(const Abilities& other) {
   callsUnknownCode |= other.callsUnknownCode;
   callsOtherUnits |= other.callsOtherUnits;
   usesPinnedRegisters |= other.usesPinnedRegisters;
+  castsLdsPointers |= other.castsLdsPointers;
 }
 
 uint32_t Abilities::features() const {
@@ -154,6 +166,7 @@ UnitPlan planUnit(Module& module) {
     FunctionPlan& plan = plans[&function];
     planOperations(function, exclusions, reader, plan);
     planCalls(function, plan);
+    plan.own.castsLdsPointers = any_of(make_pointer_range(instructions(function)), castsLdsPointer);
     if (!isKernel(function) && (!function.hasLocalLinkage() || function.hasAddressTaken()))
       calledFromAnywhere.insert(&function);
   }

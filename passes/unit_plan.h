@@ -3,6 +3,7 @@
 
 #include "passes/inline_assembly.h"
 #include "passes/operations.h"
+#include "passes/target.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
@@ -23,6 +24,7 @@ struct Abilities {
   bool callsUnknownCode = false;
   bool callsOtherUnits = false;
   bool usesPinnedRegisters = false;
+  bool castsLdsPointers = false; ///< Without that, no generic pointer is into LDS.
 
   void add(const Abilities& other);
   /// As runtime::Feature flags.
@@ -53,10 +55,6 @@ struct FunctionPlan {
 using UnitPlan = llvm::MapVector<llvm::Function*, FunctionPlan>;
 
 UnitPlan planUnit(llvm::Module& module);
-
-inline bool isKernel(const llvm::Function& function) {
-  return function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
-}
 
 /// The linker may bind it to another unit's code.
 inline bool isImport(const llvm::Function& function) {

@@ -1,6 +1,7 @@
 #include "passes/unit_records.h"
 
 #include "passes/address_spaces.h"
+#include "passes/target.h"
 #include "runtime/layout.h"
 
 #include <llvm/Support/FormatVariadic.h>
@@ -34,7 +35,7 @@ GlobalVariable* exportVariable(Module& module, const Twine& name, StringRef byte
 }
 
 /// The host writes these before any launch that reads them.
-Value* loadInvariant(IRBuilder<>& builder, Type* type, GlobalVariable* variable) {
+Value* loadInvariant(IRBuilder<>& builder, Type* type, Value* variable) {
   LoadInst* load = builder.CreateLoad(type, variable);
   load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
   return load;
@@ -46,8 +47,7 @@ UnitRecords::UnitRecords(Module& module)
     : module(module), context(exportVariable(module, runtime::contextSymbol, bytesOf(uint64_t{0}))),
       unit(exportVariable(module, "", bytesOf(runtime::UnitRecord{}))) {
   for (Function& function : module) {
-    if (function.isDeclarationForLinker() ||
-        (function.hasLocalLinkage() && function.getCallingConv() != CallingConv::AMDGPU_KERNEL))
+    if (function.isDeclarationForLinker() || (function.hasLocalLinkage() && !isKernel(function)))
       continue;
     GlobalVariable* record =
         exportVariable(module, function.getName() + runtime::functionSymbolSuffix,
@@ -64,6 +64,13 @@ Value* UnitRecords::loadContext(IRBuilder<>& builder) const {
 
 Value* UnitRecords::loadFirstSite(IRBuilder<>& builder) const {
   return loadInvariant(builder, builder.getInt32Ty(), unit);
+}
+
+Value* UnitRecords::loadProvenGuards(IRBuilder<>& builder, const Function& kernel,
+                                     uint32_t word) const {
+  size_t index = offsetof(runtime::FunctionRecord, provenGuards) / sizeof word + word;
+  return loadInvariant(builder, builder.getInt32Ty(),
+                       builder.CreateConstGEP1_32(builder.getInt32Ty(), recordOf(kernel), index));
 }
 
 GlobalVariable* UnitRecords::recordOf(const Function& function) const {

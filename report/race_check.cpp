@@ -111,6 +111,8 @@ Coverage toCoverage(const KernelCoverage& kernel, bool runComplete) {
                      {"launches", std::to_string(kernel.launches)},
                      {"access_discovered", std::to_string(discovered)},
                      {"access_patched", std::to_string(kernel.accessSites)},
+                     {"access_proven", std::to_string(kernel.accessSites - kernel.checkedSites)},
+                     {"access_checked_always", std::to_string(kernel.checkedSites)},
                      {"access_unsupported", std::to_string(kernel.unsupportedSites)},
                      {"barrier_patched", std::to_string(kernel.barrierSites)}}};
 }

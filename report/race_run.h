@@ -70,6 +70,9 @@ struct KernelCoverage {
   uint32_t accessSites = 0;
   uint32_t barrierSites = 0;
   uint32_t unsupportedSites = 0;
+  /// The access sites that some launch checked as it ran. The others were proven before each
+  /// launch.
+  uint32_t checkedSites = 0;
 };
 
 /// One reason why a run cannot pass.

@@ -49,12 +49,13 @@ std::string placeOf(const LdsFinding& finding) {
 }
 
 std::string coverageOf(const RaceRun& run) {
-  uint64_t kernels = 0, accesses = 0, barriers = 0, unsupported = 0;
+  uint64_t kernels = 0, accesses = 0, proven = 0, barriers = 0, unsupported = 0;
   for (const KernelCoverage& kernel : run.kernels) {
     if (kernel.status != Status::Checked)
       continue;
     ++kernels;
     accesses += kernel.accessSites;
+    proven += kernel.accessSites - kernel.checkedSites;
     barriers += kernel.barrierSites;
     unsupported += kernel.unsupportedSites;
   }
@@ -64,6 +65,9 @@ std::string coverageOf(const RaceRun& run) {
     text +=
         fmt::format(" ({}, {}, {}, {} unsupported)", counted(kernels, "kernel"),
                     counted(accesses, "access site"), counted(barriers, "barrier"), unsupported);
+  if (proven != 0)
+    text += fmt::format("; {} proven at launch, {} checked while running", counted(proven, "site"),
+                        accesses - proven);
   if (uint64_t launches = run.launches(Status::NoLds))
     text += fmt::format("; {} touched no LDS, so there was nothing to check", launches);
   if (uint64_t launches = run.launches(Status::Excluded))

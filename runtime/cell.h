@@ -27,6 +27,10 @@ constexpr const char* actionOf(AccessKind kind) {
   return "asynchronous write";
 }
 
+constexpr bool kindsConflict(AccessKind one, AccessKind other) {
+  return (writes(one) || writes(other)) && !(isAtomic(one) && isAtomic(other));
+}
+
 inline constexpr uint32_t siteBits = 21;
 inline constexpr uint32_t timeBits = 26;
 
@@ -58,8 +62,7 @@ public:
 
   /// The two race unless something orders them.
   [[nodiscard]] constexpr bool conflictsWith(Cell other) const {
-    return (bytes() & other.bytes()) != 0 && (writes(kind()) || writes(other.kind())) &&
-           !(isAtomic(kind()) && isAtomic(other.kind()));
+    return (bytes() & other.bytes()) != 0 && kindsConflict(kind(), other.kind());
   }
 
   /// A wave's DS operations execute in order, and so do its loads to LDS; but a DS operation can

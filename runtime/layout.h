@@ -14,15 +14,19 @@ namespace ldsrace::runtime {
 inline constexpr uint32_t layoutVersion = 1;
 
 inline constexpr uint32_t maxWaves = 16;
+/// The shared memory that an sm_90 keeps for itself, ahead of the kernel's.
+inline constexpr uint32_t nvidiaReservedBytes = 1024;
 
 //===--- Records in the code object ---------------------------------------------------------===//
 
 inline constexpr const char* contextSymbol = "__ldsrace_context";
-inline constexpr const char* unitSymbolPrefix = "__ldsrace_unit."; ///< The unit's id follows.
-inline constexpr const char* functionSymbolSuffix = ".ldsrace";
+inline constexpr const char* unitSymbolPrefix = "__ldsrace_unit_"; ///< The unit's id follows.
+inline constexpr const char* functionSymbolSuffix = "_ldsrace_record";
 /// Names the uninstrumented copy of a kernel, which takes its place in a launch that is proven
 /// safe.
 inline constexpr const char* provenSuffix = "_ldsrace_proven";
+
+inline constexpr uint32_t guardBits = 256;
 
 struct FunctionRecord {
   uint64_t version;
@@ -30,6 +34,8 @@ struct FunctionRecord {
   // The host fills in the rest, for a kernel that it wants checked.
   uint32_t kernelId;      ///< Never 0.
   uint32_t firstVariable; ///< Index in FindingBuffer::variableAddresses.
+  /// The sites that every launch so far had a proof for, and that the kernel therefore skips.
+  uint32_t provenGuards[guardBits / 32];
 };
 
 /// The site table follows, as text.
@@ -99,9 +105,10 @@ struct LoadProgress {
 struct alignas(64) Wave {
   uint64_t slot;
   uint32_t index;
+  uint32_t time;
+  uint32_t quickBytes; ///< As `ldsBytes`, but 0 where the quick check does not apply.
   uint32_t features;
   uint32_t ldsBytes;
-  uint32_t time;
   uint32_t barriers;
   uint32_t liveLanes;
   uint32_t barrierSites[2]; ///< By the parity of `barriers`.
@@ -122,7 +129,8 @@ struct alignas(64) Wave {
   Clock acquirable; ///< What an acquire fence would add to `known`.
 };
 
-/// The accesses to one LDS word. More nodes come from the arena, and stay with their slot.
+/// Accesses to one LDS word, after its first. More nodes come from the arena, and stay with their
+/// slot.
 struct Node {
   static constexpr uint32_t cellCount = 3;
   uint64_t cells[cellCount];
@@ -137,7 +145,8 @@ struct SyncVariable {
   Clock clock;
 };
 
-/// One running workgroup's shadow. A Node for each LDS word follows it. Time goes on from one
+/// One running workgroup's shadow. A cell for each LDS word follows it, and then a Node for each:
+/// most words need only the cell, and those should be close together. Time goes on from one
 /// workgroup to the next, so that what an earlier one left behind is simply too old to matter.
 struct alignas(128) Slot {
   uint64_t owner; ///< 0 while free.
@@ -167,7 +176,7 @@ struct Pool {
   uint32_t longestProbe;
 
   [[nodiscard]] constexpr uint64_t slotBytes() const {
-    return sizeof(Slot) + uint64_t{wordCount} * sizeof(Node);
+    return sizeof(Slot) + uint64_t{wordCount} * (sizeof(uint64_t) + sizeof(Node));
   }
 };
 
@@ -183,6 +192,7 @@ struct Context {
   uint64_t arenaBytes;
   uint64_t arenaUsed;
   uint32_t timeLimit; ///< Clocks stay below this.
+  uint32_t residentWaves;
   Pool pools[sizeClassCount];
 };
 
@@ -207,7 +217,7 @@ struct RawAccess {
   AccessKind kind;
   uint32_t bytes; ///< 0 where only the site table knows.
   uint32_t wave;
-  uint32_t lane;
+  uint32_t thread;
   uint32_t barrierSite;
 };
 

@@ -4,29 +4,45 @@
 
 #include <algorithm>
 
-namespace ldsrace::runtime {
-
 using nlohmann::json;
 
-// Frames and sites are bare arrays, because a unit can have 100,000 of each.
-static void to_json(json& out, const SiteTable::Frame& frame) {
-  out = {frame.function, frame.file, frame.line, frame.column, frame.caller};
+/// Stores a type as a bare array of its fields, because a unit can have 100,000 of some.
+#define AS_ARRAY(Type, ...)                                                                        \
+  static void to_json(json& out, const std::type_identity_t<Type>& value) {                        \
+    const auto& [__VA_ARGS__] = value;                                                             \
+    out = std::tie(__VA_ARGS__);                                                                   \
+  }                                                                                                \
+  static void from_json(const json& in, std::type_identity_t<Type>& value) {                       \
+    auto& [__VA_ARGS__] = value;                                                                   \
+    readFields(in, __VA_ARGS__);                                                                   \
+  }
+
+static void readFields(const json& in, auto&... fields) {
+  size_t index = 0;
+  (in.at(index++).get_to(fields), ...);
 }
-static void from_json(const json& in, SiteTable::Frame& frame) {
-  frame = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
-}
-static void to_json(json& out, const SiteTable::Site& site) {
-  out = {site.frame, site.bytes, site.variable, site.problem, site.mergedFrames};
-}
-static void from_json(const json& in, SiteTable::Site& site) {
-  site = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4)};
-}
+
+namespace ldsrace::proof {
+
+AS_ARRAY(Operation, opcode, bits, operands, constant, limit)
+AS_ARRAY(Input, source, index, offset, offsetInBuffer, bytes)
+AS_ARRAY(Event, isBarrier, kind, pointer, offset, bytes, guard, checksOwnBounds, storesConstant)
+AS_ARRAY(Edge, condition, target, turn, phiValues)
+AS_ARRAY(Block, phis, operations, events, edges, isLoopHeader, decidesBarriers, endedLoop)
+AS_ARRAY(Program, waveSize, variableBytes, inputs, operations, blocks, counters, guardCount)
+
+} // namespace ldsrace::proof
+
+namespace ldsrace::runtime {
+
+AS_ARRAY(SiteTable::Frame, function, file, line, column, caller)
+AS_ARRAY(SiteTable::Site, frame, bytes, variable, problem, mergedFrames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable::Variable, name, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable::Kernel, symbol, problem, instrumented,
                                    callsOtherUnits, accessSites, barrierSites, unsupportedSites,
-                                   variables, excludedFunctions)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable, target, strings, frames, sites, kernels,
-                                   importedFunctions)
+                                   variables, excludedFunctions, addresses, hasProvenCopy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable, target, hasAddressTakenFunctions, strings, frames,
+                                   sites, kernels, importedFunctions)
 
 static bool hasValidIndices(const SiteTable& table) {
   size_t texts = table.strings.size();
@@ -36,6 +52,8 @@ static bool hasValidIndices(const SiteTable& table) {
     if (frame.function >= texts || frame.file >= texts || frame.caller > i)
       return false;
   }
+  if (!std::ranges::all_of(table.kernels, &proof::Program::isValid, &SiteTable::Kernel::addresses))
+    return false;
   return std::ranges::all_of(table.sites, [&](const SiteTable::Site& site) {
     auto isFrame = [&](uint32_t frame) { return frame < table.frames.size(); };
     return isFrame(site.frame) && std::ranges::all_of(site.mergedFrames, isFrame) &&

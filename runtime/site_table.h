@@ -1,6 +1,8 @@
 // What the plugin records about one translation unit, so that the host can explain a finding.
 #pragma once
 
+#include "runtime/proof/program.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -46,9 +48,12 @@ struct SiteTable {
     uint32_t unsupportedSites = 0;
     std::vector<Variable> variables;
     std::vector<std::string> excludedFunctions;
+    proof::Program addresses;
+    bool hasProvenCopy = false;
   };
 
   std::string target;
+  bool hasAddressTakenFunctions = false;
   std::vector<std::string> strings{""};
   std::vector<Frame> frames;
   std::vector<Site> sites;

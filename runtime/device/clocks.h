@@ -49,8 +49,8 @@ inline void bringToBarrier(Wave& wave) {
 
 inline void forgetAccesses(const Slot& slot) {
   shareAmongLanes(slot.wordCount, [&](uint32_t word) {
-    uint64_t node = uint64_t(&slot) + sizeof(Slot) + word * sizeof(Node);
-    for (; node != 0; node = global<Node>(node).next)
+    global<uint64_t>(uint64_t(&slot) + sizeof(Slot) + word * sizeof(uint64_t)) = 0;
+    for (uint64_t node = nodeOf(slot, word); node != 0; node = global<Node>(node).next)
       for (uint64_t& cell : global<Node>(node).cells)
         cell = 0;
   });
@@ -80,9 +80,12 @@ inline void passBarrier(Wave& wave, uint32_t site) {
       wave.settled.times[i] = wave.known.times[i] = larger(wave.known.times[i], meeting.times[i]);
     });
   } else {
+    uint32_t time = wave.time + 1;
+    bool isOutOfTime = target::ballot(time >= contextOf(wave).timeLimit) != 0;
     target::barrier();
+    wave.time = time;
     // All waves have the same time, and no access before the barrier matters any more.
-    if (target::ballot(++wave.time >= contextOf(wave).timeLimit) != 0) [[unlikely]] {
+    if (isOutOfTime) [[unlikely]] {
       forgetAccesses(slotOf(wave));
       wave.time = 1;
       // Other clocks in the slot still hold late times; this has the next workgroup clear them.

@@ -59,7 +59,7 @@ inline void describeAccess(RawAccess& out, const Wave& wave, Cell access, uint32
          .kind = access.kind(),
          .bytes = bytes,
          .wave = access.wave(),
-         .lane = access.lane(),
+         .thread = access.wave() * target::waveSize + access.lane(),
          .barrierSite = wave.barriers == 0 ? 0 : accessor.barrierSites[wave.barriers & 1]};
 }
 

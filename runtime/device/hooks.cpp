@@ -6,6 +6,7 @@
 
 #pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
 #include "runtime/device/lane_conflicts.h"
+#include "runtime/device/quick_check.h"
 #include "runtime/device/release_acquire.h"
 #include "runtime/device/slots.h"
 #pragma clang attribute pop
@@ -19,11 +20,11 @@ namespace {
 /// Calls `work` on the wave, if it is being checked and has all of `features`.
 template <typename Work>
 void onWave(uint64_t handle, uint32_t features, Work work) {
-  handle = target::fromLeader(handle);
+  handle = target::uniform(handle);
   if (handle == 0)
     return;
   auto& wave = global<Wave>(handle);
-  if (features == 0 || (target::fromLeader(wave.features) & features) == features)
+  if (features == 0 || (target::uniform(wave.features) & features) == features)
     work(wave);
   target::reconverge();
 }
@@ -36,8 +37,20 @@ void checkStore(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes
   });
 }
 
+/// The answer is the same in all lanes, so that the full check can be a tail call.
+template <typename IsIntact>
+bool needsFullCheck(uint64_t handle, uint32_t site, AccessKind kind, uint32_t address,
+                    uint32_t bytes, IsIntact isIntact) {
+  handle = target::uniform(handle);
+  if (handle == 0)
+    return false;
+  const auto& wave = global<Wave>(handle);
+  return target::ballot(
+             !checkQuickly(wave, accessNow(wave, site, kind), address, bytes, isIntact)) != 0;
+}
+
 Wave& waveIn(uint64_t slot, const target::Position& here) {
-  return global<Slot>(slot).waves[target::fromLeader(here.thread / target::waveSize)];
+  return global<Slot>(slot).waves[target::uniform(here.thread / target::waveSize)];
 }
 
 } // namespace
@@ -46,39 +59,40 @@ Wave& waveIn(uint64_t slot, const target::Position& here) {
 
 /// Starts a kernel, and returns the handle.
 HOOK uint64_t __ldsrace_enter(uint64_t contextAddress, uint64_t kernelRecord, uint32_t features) {
-  const auto& kernel = global<FunctionRecord>(target::fromLeader(kernelRecord));
+  const auto& kernel = global<FunctionRecord>(target::uniform(kernelRecord));
   target::Position here = target::position();
-  features = target::fromLeader(features);
-  if (target::fromLeader(kernel.kernelId) == 0 ||
+  features = target::uniform(features);
+  if (target::uniform(kernel.kernelId) == 0 ||
       ((features & OnlyGenericAccesses) != 0 && here.ldsBytes == 0))
     return 0;
-  auto& context = global<Context>(target::fromLeader(contextAddress));
+  auto& context = global<Context>(target::uniform(contextAddress));
   Pool& pool = context.pools[sizeClassOf(here.ldsBytes)];
-  if (target::fromLeader(pool.slotCount) == 0) {
+  if (target::uniform(pool.slotCount) == 0 || threadCount(here) > maxWaves * target::waveSize) {
     reportGap(context, kernel.kernelId, FindingKind::NoShadow, 0);
     return 0;
   }
 
-  if (target::fromLeader(here.thread) == 0)
+  if (target::uniform(here.thread / target::waveSize) == 0)
     openSlot(context, pool, kernel, here);
   target::barrier();
-  uint64_t slot = target::fromLeader(SlotSearch(pool, here).find());
+  uint64_t slot = target::uniform(SlotSearch(context, pool, here).find());
   Wave& wave = waveIn(slot, here);
   startWave(wave, global<Slot>(slot), here, features);
-  target::reconverge();
+  target::gatherWave();
   return uint64_t(&wave);
 }
 
 /// Returns the handle, in a function that is not a kernel.
 HOOK uint64_t __ldsrace_find(uint64_t contextAddress, uint32_t firstSite) {
-  contextAddress = target::fromLeader(contextAddress);
+  contextAddress = target::uniform(contextAddress);
   if (contextAddress == 0)
     return 0;
   target::Position here = target::position();
-  Pool& pool = global<Context>(contextAddress).pools[sizeClassOf(here.ldsBytes)];
-  if (target::fromLeader(pool.slotCount) == 0)
+  auto& context = global<Context>(contextAddress);
+  Pool& pool = context.pools[sizeClassOf(here.ldsBytes)];
+  if (target::uniform(pool.slotCount) == 0)
     return 0;
-  uint64_t slot = target::fromLeader(SlotSearch(pool, here).find());
+  uint64_t slot = target::uniform(SlotSearch(context, pool, here).find());
   if (slot == 0)
     return 0;
   Wave& wave = waveIn(slot, here);
@@ -104,8 +118,12 @@ HOOK uint64_t __ldsrace_variable_table(uint64_t handle) {
 /// Precedes a kernel's return, which lanes may reach at different times, or the wave's s_endpgm.
 HOOK void __ldsrace_leave(uint64_t handle, uint32_t wholeWave) {
   onWave(handle, 0, [&](Wave& wave) {
-    wave.liveLanes -= wholeWave != 0 ? wave.liveLanes : __builtin_popcountll(target::activeLanes());
-    if (target::fromLeader(wave.liveLanes) == 0)
+    uint32_t leaving =
+        wholeWave != 0 ? wave.liveLanes : __builtin_popcountll(target::activeLanes());
+    uint32_t live = 0;
+    if (target::isLeader())
+      live = target::Workgroup::add(wave.liveLanes, -leaving);
+    if (target::fromLeader(live) == leaving)
       endWave(wave);
   });
 }
@@ -116,17 +134,34 @@ HOOK void __ldsrace_unsupported(uint64_t handle, uint32_t site) {
 
 //===--- Accesses ---------------------------------------------------------------------------===//
 
-/// A read, or an atomic operation.
-HOOK void __ldsrace_access(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
-                           AccessKind kind) {
+HOOK void __ldsrace_access_in_full(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
+                                   AccessKind kind) {
   onWave(handle, 0,
          [&](Wave& wave) { checkAccess(wave, accessNow(wave, site, kind), address, bytes); });
 }
 
+/// A read, or an atomic operation.
+HOOK void __ldsrace_access(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
+                           AccessKind kind) {
+  if (needsFullCheck(handle, site, kind, address, bytes, [](auto...) { return true; }))
+      [[clang::musttail]]
+    return __ldsrace_access_in_full(handle, site, address, bytes, kind);
+}
+
+HOOK void __ldsrace_store_in_full(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
+                                  uint64_t low, uint64_t high) {
+  checkStore(handle, site, address, bytes, StoredValue{low, high});
+}
+
 /// A store of at most 16 bytes.
 HOOK void __ldsrace_store(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
-                          StoredValue::Words value) {
-  checkStore(handle, site, address, bytes, StoredValue{value});
+                          uint64_t low, uint64_t high) {
+  auto isIntact = [&](uint32_t offset, uint32_t at, uint32_t bits) {
+    uint32_t stored = StoredValue{low, high}.at<uint32_t>(offset) << at % 4 * 8;
+    return ((target::readLds<uint32_t, 4>(at & ~3U) ^ stored) & bits) == 0;
+  };
+  if (needsFullCheck(handle, site, AccessKind::Write, address, bytes, isIntact)) [[clang::musttail]]
+    return __ldsrace_store_in_full(handle, site, address, bytes, low, high);
 }
 
 HOOK void __ldsrace_copy(uint64_t handle, uint32_t site, uint32_t address, uint32_t bytes,
@@ -143,7 +178,7 @@ HOOK void __ldsrace_fill(uint64_t handle, uint32_t site, uint32_t address, uint3
 
 /// Takes the place of the program's barrier.
 HOOK void __ldsrace_barrier(uint64_t handle, uint32_t site) {
-  handle = target::fromLeader(handle);
+  handle = target::uniform(handle);
   if (handle == 0)
     target::barrier();
   else
@@ -151,8 +186,7 @@ HOOK void __ldsrace_barrier(uint64_t handle, uint32_t site) {
 }
 
 HOOK void __ldsrace_fence(uint64_t handle, uint32_t ordering) {
-  onWave(handle, ReleaseAcquire,
-         [&](Wave& wave) { passFence(wave, target::fromLeader(ordering)); });
+  onWave(handle, ReleaseAcquire, [&](Wave& wave) { passFence(wave, target::uniform(ordering)); });
 }
 
 // An atomic operation, in any memory, becomes: begin, itself, acquire, its access, release, end.

@@ -9,16 +9,14 @@ namespace ldsrace::runtime {
 
 // What a lane wrote: `at<T>(offset)` is the T at that offset of its store.
 
+/// Not a vector: an index into one goes through M0, which the program's inline assembly may be
+/// using.
 struct StoredValue {
-  using Words = uint32_t __attribute__((ext_vector_type(4)));
-  Words words;
+  uint64_t low, high;
 
   template <typename T>
   [[nodiscard]] T at(uint32_t offset) const {
-    // An index would go through M0, which the program's inline assembly may be using.
-    uint64_t half = offset < 8 ? __builtin_bit_cast(uint64_t, words.xy)
-                               : __builtin_bit_cast(uint64_t, words.zw);
-    return T(half >> offset % 8 * 8);
+    return T((offset < 8 ? low : high) >> offset % 8 * 8);
   }
 };
 

@@ -14,15 +14,17 @@ namespace ldsrace::runtime {
 /// Walks along one word's cells.
 class Chain {
 public:
-  Chain(const Wave& wave, uint32_t word) : node(uint64_t(&nodeOf(wave, word))) {}
+  Chain(const Wave& wave, uint32_t word)
+      : at(uint64_t(&firstCellOf(wave, word))), node(nodeOf(slotOf(wave), word)) {}
 
-  [[nodiscard]] uint64_t& cell() const { return global<Node>(node).cells[index]; }
+  [[nodiscard]] uint64_t& cell() const { return global<uint64_t>(at); }
 
   bool advance() {
-    if (++index < Node::cellCount)
-      return true;
-    index = 0;
-    node = target::Workgroup::load<__ATOMIC_ACQUIRE>(global<Node>(node).next);
+    if (passed == Node::cellCount) {
+      passed = 0;
+      node = target::Workgroup::load<__ATOMIC_ACQUIRE>(global<Node>(node).next);
+    }
+    at = node + sizeof(uint64_t) * passed++;
     return node != 0 && node != growing;
   }
 
@@ -41,13 +43,15 @@ public:
     target::reconverge();
     while ((node = target::Workgroup::load<__ATOMIC_ACQUIRE>(link)) == growing)
       target::pause();
+    at = node;
     return node != 0;
   }
 
 private:
   static constexpr uint64_t growing = 1;
+  uint64_t at;
   uint64_t node;
-  uint32_t index = 0;
+  uint32_t passed = 0; ///< Cells of `node`, the current one included.
 };
 
 inline bool isCoveredBy(Cell access, const Clock& clock) {

@@ -9,15 +9,23 @@
 
 namespace ldsrace::runtime {
 
+inline uint32_t threadCount(const target::Position& here) {
+  return here.groupSize[0] * here.groupSize[1] * here.groupSize[2];
+}
+
+inline uint32_t waveCount(const target::Position& here) {
+  return (threadCount(here) + target::waveSize - 1) / target::waveSize;
+}
+
 class SlotSearch {
 public:
-  SlotSearch(Pool& pool, const target::Position& here)
+  SlotSearch(const Context& context, Pool& pool, const target::Position& here)
       : pool(pool),
         // HIP allows 2^31 workgroups in x, and 2^16 in y and in z.
         group(1 + (uint64_t{here.groupId[2]} << 47 | uint64_t{here.groupId[1]} << 31 |
                    here.groupId[0])),
         owner(here.dispatch << 22 | scatter(group, 1U << 22)),
-        start(scatter(group + here.dispatch * 0x10001, pool.slotCount)) {}
+        start(scatter(group + here.dispatch * 0x10001, likelySlots(context, pool, here))) {}
 
   [[nodiscard]] uint64_t claim() const {
     for (uint32_t probe = 0;; probe = (probe + 1) % pool.slotCount) {
@@ -43,6 +51,13 @@ public:
   }
 
 private:
+  /// Fewer large workgroups fit on the device. Starting among fewer slots keeps those in the cache.
+  static uint32_t likelySlots(const Context& context, const Pool& pool,
+                              const target::Position& here) {
+    uint32_t resident = context.residentWaves >> (31 - __builtin_clz(waveCount(here)));
+    return smaller(resident + resident / 2, pool.slotCount);
+  }
+
   [[nodiscard]] Slot& slotAt(uint32_t probe) const {
     uint32_t index = start + probe;
     index -= index < pool.slotCount ? 0 : pool.slotCount;
@@ -55,18 +70,14 @@ private:
   uint32_t start;
 };
 
-inline uint32_t threadCount(const target::Position& here) {
-  return here.groupSize[0] * here.groupSize[1] * here.groupSize[2];
-}
-
 /// Run by the first wave, while the others wait.
 inline void openSlot(Context& context, Pool& pool, const FunctionRecord& kernel,
                      const target::Position& here) {
   uint64_t address = 0;
-  if (target::isLeader())
-    address = SlotSearch(pool, here).claim();
+  if (here.thread == 0)
+    address = SlotSearch(context, pool, here).claim();
+  target::gatherWave();
   auto& slot = global<Slot>(target::fromLeader(address));
-  target::reconverge();
 
   slot.context = uint64_t(&context);
   slot.kernelId = kernel.kernelId;
@@ -76,9 +87,10 @@ inline void openSlot(Context& context, Pool& pool, const FunctionRecord& kernel,
     slot.groupSize[axis] = here.groupSize[axis];
   }
   slot.wordCount = pool.wordCount;
-  slot.liveWaves = slot.waveCount = (threadCount(here) + target::waveSize - 1) / target::waveSize;
+  slot.liveWaves = slot.waveCount = waveCount(here);
   if (target::ballot(slot.endTime >= context.timeLimit / 2) != 0) [[unlikely]]
     forgetEverything(slot);
+  target::gatherWave();
   slot.startTime = slot.endTime + 1;
 }
 
@@ -89,9 +101,10 @@ inline void startWave(Wave& wave, const Slot& slot, const target::Position& here
   wave.index = here.thread / target::waveSize;
   wave.features = features;
   wave.ldsBytes = here.ldsBytes;
+  wave.quickBytes = hasVectorClock(wave) ? 0 : here.ldsBytes;
   wave.time = start;
   wave.barriers = 0;
-  wave.liveLanes = __builtin_popcountll(target::activeLanes());
+  wave.liveLanes = smaller(threadCount(here) - wave.index * target::waveSize, target::waveSize);
   if (target::ballot(hasVectorClock(wave)) == 0)
     return;
   wave.releaseFenceInterval = 0;

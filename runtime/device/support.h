@@ -18,8 +18,13 @@ constexpr uint32_t scatter(uint64_t key, uint32_t range) {
 
 inline Slot& slotOf(const Wave& wave) { return global<Slot>(wave.slot); }
 inline Context& contextOf(const Wave& wave) { return global<Context>(slotOf(wave).context); }
-inline Node& nodeOf(const Wave& wave, uint32_t word) {
-  return global<Node>(wave.slot + sizeof(Slot) + word * uint32_t{sizeof(Node)});
+inline uint64_t& firstCellOf(const Wave& wave, uint32_t word) {
+  return global<uint64_t>(wave.slot + sizeof(Slot) + word * uint32_t{sizeof(uint64_t)});
+}
+/// The address of the node that follows the word's first cell.
+inline uint64_t nodeOf(const Slot& slot, uint32_t word) {
+  return uint64_t(&slot) + sizeof(Slot) +
+         (slot.wordCount * uint32_t{sizeof(uint64_t)} + word * uint32_t{sizeof(Node)});
 }
 
 /// Without these features barriers are all that orders waves, and one number is clock enough.

@@ -5,60 +5,6 @@
 
 namespace ldsrace::runtime::target {
 
-inline constexpr uint32_t waveSize = 64;
-
-/// The cast through the global address space spares every use a flat instruction.
-template <typename T>
-T& global(uint64_t address) {
-  return *(T*)(__attribute__((address_space(1))) T*)address;
-}
-
-template <typename T>
-T readLds(uint32_t address) {
-  using Unaligned __attribute__((aligned(1))) = T;
-  return *(__attribute__((address_space(3))) const Unaligned*)uintptr_t{address};
-}
-
-//===--- Lanes ------------------------------------------------------------------------------===//
-
-inline uint32_t lanesBelow(uint64_t mask) {
-  return __builtin_amdgcn_mbcnt_hi(mask >> 32, __builtin_amdgcn_mbcnt_lo(mask, 0));
-}
-inline uint32_t lane() { return lanesBelow(~uint64_t{0}); }
-inline uint64_t ballot(bool vote) { return __builtin_amdgcn_ballot_w64(vote); }
-inline uint64_t activeLanes() { return ballot(true); }
-inline bool isLeader() { return lanesBelow(activeLanes()) == 0; }
-
-inline uint32_t fromLane(uint32_t value, uint32_t from) {
-  return __builtin_amdgcn_readlane(value, from);
-}
-inline uint64_t fromLane(uint64_t value, uint32_t from) {
-  return uint64_t{fromLane(uint32_t(value >> 32), from)} << 32 | fromLane(uint32_t(value), from);
-}
-inline uint32_t fromLeader(uint32_t value) { return __builtin_amdgcn_readfirstlane(value); }
-inline uint64_t fromLeader(uint64_t value) {
-  return uint64_t{fromLeader(uint32_t(value >> 32))} << 32 | fromLeader(uint32_t(value));
-}
-
-/// Lanes that went separate ways meet here, and then see each other's stores.
-inline void reconverge() {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-  __builtin_amdgcn_wave_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
-}
-
-//===--- Workgroups -------------------------------------------------------------------------===//
-
-inline void fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup"); }
-
-inline void barrier() {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
-  __builtin_amdgcn_s_barrier();
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
-}
-
-inline void pause() { __builtin_amdgcn_s_sleep(1); }
-
 /// Where the calling thread stands in its launch.
 struct Position {
   uint64_t dispatch; ///< No two running launches have the same; below 2^42.
@@ -68,58 +14,40 @@ struct Position {
   uint32_t thread; ///< In the order in which threads fill waves.
 };
 
-inline Position position() {
-  // hsa_kernel_dispatch_packet_t, which is 64-byte aligned and lives as long as its launch.
-  struct Packet {
-    uint16_t header, setup, groupSize[3], reserved;
-    uint32_t gridSize[3], privateBytes, ldsBytes;
-  };
-  const auto* packet =
-      (__attribute__((address_space(4))) const Packet*)__builtin_amdgcn_dispatch_ptr();
-  Position here = {.dispatch = uint64_t(packet) / 64,
-                   .ldsBytes = packet->ldsBytes,
-                   .groupId = {__builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(),
-                               __builtin_amdgcn_workgroup_id_z()}};
-  for (int axis = 0; axis < 3; ++axis) {
-    // hipExtModuleLaunchKernel can cut the last workgroup short.
-    uint32_t full = packet->groupSize[axis];
-    uint32_t left = packet->gridSize[axis] - here.groupId[axis] * full;
-    here.groupSize[axis] = left < full ? left : full;
-  }
-  uint32_t row =
-      __builtin_amdgcn_workitem_id_z() * here.groupSize[1] + __builtin_amdgcn_workitem_id_y();
-  here.thread = row * here.groupSize[0] + __builtin_amdgcn_workitem_id_x();
-  return here;
+} // namespace ldsrace::runtime::target
+
+#ifdef __NVPTX__
+#include "runtime/device/target_nvidia.h"
+#else
+#include "runtime/device/target_amd.h"
+#endif
+
+namespace ldsrace::runtime::target {
+
+/// The cast through the global address space spares every use a flat instruction.
+template <typename T>
+T& global(uint64_t address) {
+  return *(T*)(__attribute__((address_space(1))) T*)address;
 }
 
-//===--- Atomics ----------------------------------------------------------------------------===//
+template <typename T, int Alignment = 1>
+T readLds(uint32_t address) {
+  using Aligned __attribute__((aligned(Alignment))) = T;
+  return *(__attribute__((address_space(3))) const Aligned*)uintptr_t{ldsStart + address};
+}
 
-template <int Scope>
-struct Atomics {
-  template <int Order = __ATOMIC_RELAXED, typename T>
-  static T load(const T& at) {
-    return __scoped_atomic_load_n(&at, Order, Scope);
-  }
-  template <int Order = __ATOMIC_RELAXED, typename T>
-  static void store(T& at, decltype(+at) value) {
-    __scoped_atomic_store_n(&at, value, Order, Scope);
-  }
-  /// This and the following return the old value.
-  template <int Order = __ATOMIC_RELAXED, typename T>
-  static T compareAndSwap(T& at, decltype(+at) expected, decltype(+at) value) {
-    __scoped_atomic_compare_exchange_n(&at, &expected, value, false, Order, __ATOMIC_RELAXED,
-                                       Scope);
-    return expected;
-  }
-  template <int Order = __ATOMIC_RELAXED, typename T>
-  static T add(T& at, decltype(+at) value) {
-    return __scoped_atomic_fetch_add(&at, value, Order, Scope);
-  }
-  template <typename T>
-  static T raise(T& at, decltype(+at) value) {
-    return __scoped_atomic_fetch_max(&at, value, __ATOMIC_RELAXED, Scope);
-  }
-};
+inline uint64_t activeLanes() { return ballot(true); }
+inline bool isLeader() { return lanesBelow(activeLanes()) == 0; }
+inline uint64_t fromLane(uint64_t value, uint32_t from) {
+  return uint64_t{fromLane(uint32_t(value >> 32), from)} << 32 | fromLane(uint32_t(value), from);
+}
+inline uint64_t fromLeader(uint64_t value) {
+  return uint64_t{fromLeader(uint32_t(value >> 32))} << 32 | fromLeader(uint32_t(value));
+}
+/// Tells the compiler that all lanes have the same value.
+inline uint64_t uniform(uint64_t value) {
+  return uint64_t{uniform(uint32_t(value >> 32))} << 32 | uniform(uint32_t(value));
+}
 
 using Workgroup = Atomics<__MEMORY_SCOPE_WRKGRP>;
 /// Reaches across the L2 caches, of which gfx950 has one for each XCD.

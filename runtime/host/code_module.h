@@ -1,8 +1,10 @@
-// A fat binary or a loaded module, and the way to its device variables.
+// A fat binary or a loaded module, and the way to its device variables and kernels.
 #pragma once
 
 #include "runtime/host/hip_api.h"
+#include "runtime/layout.h"
 
+#include <bitset>
 #include <map>
 #include <optional>
 #include <set>
@@ -17,6 +19,12 @@ public:
     size_t bytes;
   };
 
+  /// What the host has written into the module's copy on one device.
+  struct State {
+    std::set<uint64_t> attachedUnits;
+    std::map<uint32_t, std::bitset<guardBits>> checkedGuards; ///< By the id of each armed kernel.
+  };
+
   explicit CodeModule(hipModule_t loaded) : loaded(loaded) {}
   CodeModule(const void* fatBinary, void** registration)
       : fatBinary(fatBinary), registration(registration) {}
@@ -25,26 +33,24 @@ public:
   [[nodiscard]] bool isRegistered() const { return registration != nullptr; }
   void markUnregistered() { registration = nullptr; }
 
-  /// Looks on the current device, which is `device`. Throws if HIP fails.
+  // These look on the current device, which is `device`, and throw if HIP fails.
   std::optional<Variable> findVariable(int device, const std::string& name);
+  /// A host stub or a hipFunction_t, for a kernel that exists.
+  const void* kernelHandle(const std::string& name, bool asHostStub);
 
-  bool isAttached(int device, uint64_t unitId) {
-    return devices[device].attachedUnits.contains(unitId);
+  State& stateOn(int device) { return states[device]; }
+  void forgetDevice(int device) {
+    states.erase(device);
+    probes.erase(device);
   }
-  void markAttached(int device, uint64_t unitId) { devices[device].attachedUnits.insert(unitId); }
-  void forgetDevice(int device) { devices.erase(device); }
 
 private:
-  struct OnDevice {
-    hipModule_t probe = nullptr;
-    std::set<uint64_t> attachedUnits;
-  };
-
   hipModule_t loaded = nullptr;
   const void* fatBinary = nullptr;
   void** registration = nullptr;
-  std::map<int, OnDevice> devices;
-  /// HIP knows a fat binary's variable by the address of a host twin.
+  std::map<int, State> states;
+  std::map<int, hipModule_t> probes;
+  /// HIP knows a fat binary's variables and kernels by the addresses of host twins.
   std::map<std::string, char> hostTwins;
 };
 

@@ -24,6 +24,11 @@ uint32_t DeviceShadow::attribute(hipDeviceAttribute_t which) const {
   return value;
 }
 
+uint32_t DeviceShadow::unitWaves() const {
+  return attribute(hipDeviceAttributeMaxThreadsPerMultiProcessor) /
+         attribute(hipDeviceAttributeWarpSize);
+}
+
 uint64_t DeviceShadow::context(FindingBuffer& findings, const Options& options) {
   if (onDevice != nullptr)
     return reinterpret_cast<uint64_t>(onDevice);
@@ -43,7 +48,9 @@ uint64_t DeviceShadow::context(FindingBuffer& findings, const Options& options) 
   Context context = {.findings = reinterpret_cast<uint64_t>(mapped),
                      .arena = reinterpret_cast<uint64_t>(allocate(arenaBytes)),
                      .arenaBytes = arenaBytes,
-                     .timeLimit = options.clockLimit};
+                     .timeLimit = options.clockLimit,
+                     .residentWaves =
+                         attribute(hipDeviceAttributeMultiprocessorCount) * unitWaves()};
   auto* address = static_cast<Context*>(allocate(sizeof context));
   write(address, &context, sizeof context);
   onDevice = address;
@@ -63,10 +70,8 @@ void DeviceShadow::addPoolFor(uint32_t ldsBytes) {
   uint32_t sizeClass = sizeClassOf(ldsBytes);
   uint32_t mostBytes = 1024U << sizeClass;
   uint32_t leastBytes = sizeClass == 0 ? 1 : mostBytes / 2 + 1;
-  uint32_t unitWaves = attribute(hipDeviceAttributeMaxThreadsPerMultiProcessor) /
-                       attribute(hipDeviceAttributeWarpSize);
   uint32_t resident = attribute(hipDeviceAttributeMultiprocessorCount) *
-                      std::clamp(unitLds / leastBytes, 1U, unitWaves);
+                      std::clamp(unitLds / leastBytes, 1U, unitWaves());
 
   // The spare slots keep searches short.
   Pool pool = {.slotCount = resident + resident / 4 + 1,

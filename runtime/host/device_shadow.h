@@ -25,6 +25,7 @@ public:
 
 private:
   [[nodiscard]] uint32_t attribute(hipDeviceAttribute_t which) const;
+  [[nodiscard]] uint32_t unitWaves() const;
 
   int device;
   hipStream_t stream = nullptr;

@@ -1,6 +1,7 @@
 #include "runtime/host/graph_launches.h"
 
 #include "runtime/host/fatal.h"
+#include "runtime/host/hip_api.h"
 
 #include <algorithm>
 

@@ -1,9 +1,11 @@
 // Which kernels each executable graph launches, so that a replay is prepared like any other launch.
 #pragma once
 
-#include "runtime/host/launch_preparer.h"
+#include "runtime/host/launch.h"
 
+#include <map>
 #include <mutex>
+#include <vector>
 
 namespace ldsrace::runtime {
 

@@ -15,9 +15,23 @@ using namespace ldsrace::runtime;
 
 namespace {
 
-template <typename Function, typename... Arguments>
-hipError_t launch(Launch what, hipStream_t stream, Function real, Arguments... arguments) {
-  return Session::get().launch({&what, 1}, stream, false, [&] { return real(arguments...); });
+/// `real` takes the kernel, which may by then be its proven copy, and `arguments`.
+template <typename Result, typename Kernel, typename... Parameters>
+hipError_t launch(Launch what, hipStream_t stream, Result (*real)(Kernel, Parameters...),
+                  std::type_identity_t<Parameters>... arguments) {
+  return Session::get().launch({&what, 1}, stream, false, [&] {
+    return real(static_cast<Kernel>(const_cast<void*>(what.kernel)), arguments...);
+  });
+}
+
+/// For a grid that is given in threads. One that cuts its last workgroups short is not proven.
+std::optional<Launch::Details> inGroups(Launch::Details threads) {
+  for (auto axis : {&dim3::x, &dim3::y, &dim3::z}) {
+    if (threads.groupSize.*axis == 0 || threads.groupCount.*axis % threads.groupSize.*axis != 0)
+      return std::nullopt;
+    threads.groupCount.*axis /= threads.groupSize.*axis;
+  }
+  return threads;
 }
 
 /// Each launch is prepared for its own stream, around one submission.
@@ -38,7 +52,8 @@ std::pair<Launch, hipStream_t> describeStubLaunch(const hipLaunchParams& launch)
 
 hipError_t launchGraph(hipGraphExec_t graph, hipStream_t stream,
                        const std::function<hipError_t()>& submit) {
-  return Session::get().launch(GraphLaunches::get().launchesOf(graph), stream, true, submit);
+  std::vector<Launch> launches = GraphLaunches::get().launchesOf(graph);
+  return Session::get().launch(launches, stream, true, submit);
 }
 
 hipStream_t perThread(hipStream_t stream) {
@@ -146,8 +161,8 @@ INTERCEPT(hipGetFuncBySymbol, hipFunction_t* function, const void* stub) {
 #define INTERCEPT_STUB_LAUNCH(name, LdsSize, streamOf)                                             \
   INTERCEPT(name, const void* stub, dim3 grid, dim3 block, void** arguments, LdsSize lds,          \
             hipStream_t stream) {                                                                  \
-    return launch({stub, lds}, streamOf(stream), REAL(name), stub, grid, block, arguments, lds,    \
-                  stream);                                                                         \
+    return launch({stub, lds, {{grid, block, arguments}}}, streamOf(stream), REAL(name), grid,     \
+                  block, arguments, lds, stream);                                                  \
   }
 INTERCEPT_STUB_LAUNCH(hipLaunchKernel, size_t, )
 INTERCEPT_STUB_LAUNCH(hipLaunchKernel_spt, size_t, perThread)
@@ -156,8 +171,8 @@ INTERCEPT_STUB_LAUNCH(hipLaunchCooperativeKernel_spt, unsigned, perThread)
 
 INTERCEPT(hipExtLaunchKernel, const void* stub, dim3 grid, dim3 block, void** arguments, size_t lds,
           hipStream_t stream, hipEvent_t start, hipEvent_t stop, int flags) {
-  return launch({stub, lds}, stream, REAL(hipExtLaunchKernel), stub, grid, block, arguments, lds,
-                stream, start, stop, flags);
+  return launch({stub, lds, {{grid, block, arguments}}}, stream, REAL(hipExtLaunchKernel), grid,
+                block, arguments, lds, stream, start, stop, flags);
 }
 
 INTERCEPT(hipConfigureCall, dim3 grid, dim3 block, size_t lds, hipStream_t stream) {
@@ -171,30 +186,32 @@ INTERCEPT(hipLaunchByPtr, const void* stub) {
     call = configuredCalls.back();
     configuredCalls.pop_back();
   }
-  return launch({stub, call.first}, call.second, REAL(hipLaunchByPtr), stub);
+  return launch({stub, call.first}, call.second, REAL(hipLaunchByPtr));
 }
 
 #define SHAPE_PARAMETERS                                                                           \
   unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz
 #define SHAPE gx, gy, gz, bx, by, bz
+#define DETAILS(extra)                                                                             \
+  Launch::Details { {gx, gy, gz}, {bx, by, bz}, arguments, extra }
 
 INTERCEPT(hipModuleLaunchKernel, hipFunction_t function, SHAPE_PARAMETERS, unsigned lds,
           hipStream_t stream, void** arguments, void** extra) {
-  return launch({function, lds}, stream, REAL(hipModuleLaunchKernel), function, SHAPE, lds, stream,
-                arguments, extra);
+  return launch({function, lds, DETAILS(extra)}, stream, REAL(hipModuleLaunchKernel), SHAPE, lds,
+                stream, arguments, extra);
 }
 
 INTERCEPT(hipModuleLaunchCooperativeKernel, hipFunction_t function, SHAPE_PARAMETERS, unsigned lds,
           hipStream_t stream, void** arguments) {
-  return launch({function, lds}, stream, REAL(hipModuleLaunchCooperativeKernel), function, SHAPE,
-                lds, stream, arguments);
+  return launch({function, lds, DETAILS(nullptr)}, stream, REAL(hipModuleLaunchCooperativeKernel),
+                SHAPE, lds, stream, arguments);
 }
 
 #define INTERCEPT_EXTENDED_LAUNCH(name)                                                            \
   INTERCEPT(name, hipFunction_t function, SHAPE_PARAMETERS, size_t lds, hipStream_t stream,        \
             void** arguments, void** extra, hipEvent_t start, hipEvent_t stop, uint32_t flags) {   \
-    return launch({function, lds}, stream, REAL(name), function, SHAPE, lds, stream, arguments,    \
-                  extra, start, stop, flags);                                                      \
+    return launch({function, lds, inGroups(DETAILS(extra))}, stream, REAL(name), SHAPE, lds,       \
+                  stream, arguments, extra, start, stop, flags);                                   \
   }
 INTERCEPT_EXTENDED_LAUNCH(hipExtModuleLaunchKernel)
 // Older headers gave it C++ linkage.
@@ -203,8 +220,8 @@ INTERCEPT_EXTENDED_LAUNCH(
 
 INTERCEPT(hipHccModuleLaunchKernel, hipFunction_t function, SHAPE_PARAMETERS, size_t lds,
           hipStream_t stream, void** arguments, void** extra, hipEvent_t start, hipEvent_t stop) {
-  return launch({function, lds}, stream, REAL(hipHccModuleLaunchKernel), function, SHAPE, lds,
-                stream, arguments, extra, start, stop);
+  return launch({function, lds, inGroups(DETAILS(extra))}, stream, REAL(hipHccModuleLaunchKernel),
+                SHAPE, lds, stream, arguments, extra, start, stop);
 }
 
 /// How ROCm 7's hipLaunchConfig_t and HIP_LAUNCH_CONFIG begin.
@@ -215,17 +232,25 @@ struct LaunchConfiguration {
   hipStream_t stream;
 };
 
+template <typename LdsSize, typename Kernel, typename... Arguments>
+static hipError_t
+launchConfigured(hipError_t (*real)(const LaunchConfiguration<LdsSize>*, Kernel, Arguments...),
+                 const LaunchConfiguration<LdsSize>* how, Kernel kernel, Arguments... arguments) {
+  auto known = how != nullptr ? *how : LaunchConfiguration<LdsSize>{};
+  Launch what = {kernel, known.lds, {{known.grid, known.block, arguments...}}};
+  return Session::get().launch({&what, 1}, known.stream, false, [&] {
+    return real(how, static_cast<Kernel>(const_cast<void*>(what.kernel)), arguments...);
+  });
+}
+
 INTERCEPT(hipLaunchKernelExC, const LaunchConfiguration<size_t>* how, const void* stub,
           void** arguments) {
-  auto known = how != nullptr ? *how : LaunchConfiguration<size_t>{};
-  return launch({stub, known.lds}, known.stream, REAL(hipLaunchKernelExC), how, stub, arguments);
+  return launchConfigured(REAL(hipLaunchKernelExC), how, stub, arguments);
 }
 
 INTERCEPT(hipDrvLaunchKernelEx, const LaunchConfiguration<unsigned>* how, hipFunction_t function,
           void** arguments, void** extra) {
-  auto known = how != nullptr ? *how : LaunchConfiguration<unsigned>{};
-  return launch({function, known.lds}, known.stream, REAL(hipDrvLaunchKernelEx), how, function,
-                arguments, extra);
+  return launchConfigured(REAL(hipDrvLaunchKernelEx), how, function, arguments, extra);
 }
 
 #define INTERCEPT_MULTI_DEVICE_LAUNCH(name, Parameters, describe)                                  \

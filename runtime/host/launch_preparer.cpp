@@ -1,7 +1,5 @@
 #include "runtime/host/launch_preparer.h"
 
-#include <fmt/format.h>
-
 namespace ldsrace::runtime {
 namespace {
 
@@ -18,16 +16,6 @@ uint32_t staticLdsBytesOf(const void* kernel, bool isHostStub) {
               static_cast<hipFunction_t>(const_cast<void*>(kernel)));
   return bytes;
 }
-
-CodeModule::Variable requireVariable(CodeModule& module, int device, const std::string& name,
-                                     size_t leastBytes) {
-  std::optional<CodeModule::Variable> variable = module.findVariable(device, name);
-  if (!variable || variable->bytes < leastBytes)
-    throw std::runtime_error("its code object lacks " + name);
-  return *variable;
-}
-
-std::string unitSymbol(uint64_t id) { return fmt::format("{}{:016x}", unitSymbolPrefix, id); }
 
 } // namespace
 
@@ -62,15 +50,11 @@ void LaunchPreparer::addAlias(const void* function, const void* kernel) {
 }
 
 void LaunchPreparer::forgetDevice(int device) {
-  shadows.erase(device);
+  units.forgetDevice(device);
   for (auto& entry : modules)
     entry.second->forgetDevice(device);
   for (auto& entry : kernels)
-    entry.second.attachments.erase(device);
-}
-
-DeviceShadow& LaunchPreparer::shadowOf(int device) {
-  return shadows.try_emplace(device, device).first->second;
+    entry.second.inspections.erase(device);
 }
 
 uint32_t LaunchPreparer::idOf(Journal& journal, const Journal::Kernel& kernel) {
@@ -80,62 +64,12 @@ uint32_t LaunchPreparer::idOf(Journal& journal, const Journal::Kernel& kernel) {
   return id;
 }
 
-std::optional<FunctionRecord> LaunchPreparer::readRecord(const Target& target,
-                                                         const std::string& symbol) {
-  auto variable = target.module.findVariable(target.device, symbol + functionSymbolSuffix);
-  if (!variable)
-    return std::nullopt;
-  FunctionRecord record{};
-  shadowOf(target.device)
-      .read(&record, variable->address, std::min(variable->bytes, sizeof record));
-  if (record.version != layoutVersion)
-    throw std::runtime_error("it was built with another version of ldsrace");
-  return record;
-}
-
-const Journal::Unit& LaunchPreparer::readUnit(const Target& target, uint64_t unitId) {
-  const Journal::Unit*& unit = units[unitId];
-  if (unit == nullptr) {
-    auto variable =
-        requireVariable(target.module, target.device, unitSymbol(unitId), sizeof(UnitRecord));
-    std::string text(variable.bytes - sizeof(UnitRecord), '\0');
-    shadowOf(target.device).read(text.data(), variable.address + sizeof(UnitRecord), text.size());
-    unit = &target.journal.addUnit(text.substr(0, text.find('\0')));
-  }
-  return *unit;
-}
-
-void LaunchPreparer::attachUnit(const Target& target, uint64_t unitId, bool withImports,
-                                std::set<uint64_t>& visited) {
-  if (!visited.insert(unitId).second)
-    return;
-  const Journal::Unit& unit = readUnit(target, unitId);
-  if (!target.module.isAttached(target.device, unitId)) {
-    DeviceShadow& shadow = shadowOf(target.device);
-    auto write = [&](const std::string& symbol, const auto& value) {
-      auto variable = requireVariable(target.module, target.device, symbol, sizeof value);
-      shadow.write(variable.address, &value, sizeof value);
-    };
-    write(contextSymbol, shadow.context(target.journal.counters().findings, options));
-    write(unitSymbol(unitId), UnitRecord{unit.firstSite});
-    target.module.markAttached(target.device, unitId);
-  }
-  if (!withImports)
-    return;
-  for (const std::string& function : unit.table.importedFunctions) {
-    std::optional<FunctionRecord> record = readRecord(target, function);
-    if (!record)
-      throw std::runtime_error(fmt::format("it may call {}, which was built without the plugin",
-                                           report::demangle(function)));
-    attachUnit(target, record->unitId, withImports, visited);
-  }
-}
-
-void LaunchPreparer::instrument(const Target& target, Journal::Kernel& kernel) {
-  std::optional<FunctionRecord> record = readRecord(target, kernel.symbol);
+void LaunchPreparer::readRecords(const CodeOnDevice& code, bool isHostStub, Inspection& result) {
+  Journal::Kernel& kernel = result.kernel;
+  std::optional<FunctionRecord> record = units.readRecord(code, kernel.symbol);
   if (!record)
     throw std::runtime_error("it was built without the plugin");
-  const Journal::Unit& unit = readUnit(target, record->unitId);
+  const Journal::Unit& unit = units.readUnit(code, record->unitId);
   kernel.firstSite = unit.firstSite;
   const SiteTable::Kernel* entry = unit.table.findKernel(kernel.symbol);
   if (entry == nullptr)
@@ -144,29 +78,25 @@ void LaunchPreparer::instrument(const Target& target, Journal::Kernel& kernel) {
     throw std::runtime_error(entry->problem);
 
   // Even a kernel without LDS can hand out a pointer to a function of its unit.
-  std::set<uint64_t> visited;
-  if (entry->instrumented || !unit.table.sites.empty())
-    attachUnit(target, record->unitId, entry->callsOtherUnits, visited);
+  if (entry->callsOtherUnits || unit.table.hasAddressTakenFunctions)
+    units.attach(code, record->unitId, entry->callsOtherUnits);
+  if (entry->hasProvenCopy && options.usesProofs)
+    result.provenCopy = code.module.kernelHandle(kernel.symbol + provenSuffix, isHostStub);
   kernel.status = entry->instrumented ? Status::Checked : Status::NoLds;
-  if (!entry->instrumented)
-    return;
-  record->kernelId = idOf(target.journal, kernel);
-  record->firstVariable = target.journal.kernel(record->kernelId).firstVariable;
-  auto variable = requireVariable(target.module, target.device,
-                                  kernel.symbol + functionSymbolSuffix, sizeof *record);
-  shadowOf(target.device).write(variable.address, &*record, sizeof *record);
+  result.entry = entry;
+  result.record = *record;
 }
 
-LaunchPreparer::Attachment LaunchPreparer::attach(Journal& journal, const void* handle,
-                                                  Kernel& kernel, int device) {
-  Attachment result = {.kernel = {kernel.symbol, Status::Excluded}};
+LaunchPreparer::Inspection LaunchPreparer::inspect(Journal& journal, const void* handle,
+                                                   const Kernel& kernel, int device) {
+  Inspection result = {.kernel = {kernel.symbol, Status::Excluded}};
   try {
     if (!options.excludes(kernel.symbol))
       runAside(device, [&] {
         if (!kernel.module)
           throw std::runtime_error("it was not loaded by hipModuleLoad or as a fat binary");
         result.staticLdsBytes = staticLdsBytesOf(handle, kernel.isHostStub);
-        instrument({journal, *kernel.module, device}, result.kernel);
+        readRecords({journal, *kernel.module, device}, kernel.isHostStub, result);
       });
   } catch (const std::runtime_error& error) {
     result.kernel.status = Status::Unchecked;
@@ -176,27 +106,61 @@ LaunchPreparer::Attachment LaunchPreparer::attach(Journal& journal, const void* 
   return result;
 }
 
-uint32_t LaunchPreparer::prepare(Journal& journal, const Launch& launch, int device) {
-  Kernel& kernel = kernels.try_emplace(launch.kernel, Kernel{"(unknown)"}).first->second;
-  auto found = kernel.attachments.find(device);
-  if (found == kernel.attachments.end())
-    found =
-        kernel.attachments.emplace(device, attach(journal, launch.kernel, kernel, device)).first;
-  const Attachment& attachment = found->second;
-  if (!attachment.staticLdsBytes)
-    return attachment.id;
+/// Earlier launches may still be running, so a site that one launch checks stays checked.
+void LaunchPreparer::arm(const CodeOnDevice& code, const Inspection& kernel,
+                         const proof::Proof& proof, uint32_t ldsBytes) {
+  auto& armed = code.module.stateOn(code.device).checkedGuards;
+  auto known = armed.find(kernel.id);
+  auto checked = known != armed.end() ? known->second | proof.unproven : proof.unproven;
+  if (known != armed.end() && known->second == checked &&
+      units.shadowOf(code.device).hasPoolFor(ldsBytes))
+    return;
 
-  uint32_t ldsBytes = std::min<size_t>(*attachment.staticLdsBytes + launch.dynamicLdsBytes, ~0U);
-  if (attachment.kernel.status == Status::Unchecked && ldsBytes == 0)
+  FunctionRecord record = {kernel.record.version, kernel.record.unitId, kernel.id,
+                           code.journal.kernel(kernel.id).firstVariable};
+  for (uint32_t bit = 0; bit < guardBits; ++bit)
+    record.provenGuards[bit / 32] |= checked[bit] ? 0 : 1U << bit % 32;
+  runAside(code.device, [&] {
+    units.attach(code, record.unitId, /*withImports=*/false);
+    units.shadowOf(code.device).addPoolFor(ldsBytes);
+    units.writeRecord(code, kernel.kernel.symbol, record);
+  });
+  armed[kernel.id] = checked;
+
+  uint32_t sites = checked.all() ? kernel.entry->accessSites : 0;
+  for (uint32_t guard = 0; !checked.all() && guard < kernel.entry->addresses.guardCount; ++guard)
+    sites += checked[guard % guardBits] ? 1 : 0;
+  uint32_t& most = code.journal.counters().checkedSites[kernel.id];
+  most = std::max(most, sites);
+}
+
+uint32_t LaunchPreparer::prepare(Journal& journal, Launch& launch, int device) {
+  Kernel& kernel = kernels.try_emplace(launch.kernel, Kernel{"(unknown)"}).first->second;
+  auto found = kernel.inspections.find(device);
+  if (found == kernel.inspections.end())
+    found =
+        kernel.inspections.emplace(device, inspect(journal, launch.kernel, kernel, device)).first;
+  const Inspection& known = found->second;
+  if (!known.staticLdsBytes)
+    return known.id;
+  uint32_t ldsBytes = std::min<size_t>(*known.staticLdsBytes + launch.dynamicLdsBytes, ~0U);
+  if (known.kernel.status == Status::Unchecked && ldsBytes == 0)
     return idOf(journal, {kernel.symbol, Status::NoLds});
-  if (attachment.kernel.status == Status::Checked && !shadowOf(device).hasPoolFor(ldsBytes)) {
-    try {
-      runAside(device, [&] { shadowOf(device).addPoolFor(ldsBytes); });
-    } catch (const std::runtime_error& error) {
-      return idOf(journal, {kernel.symbol, Status::Unchecked, error.what()});
-    }
+  if (known.kernel.status != Status::Checked)
+    return known.id;
+
+  proof::Proof proof = options.usesProofs ? proofs[known.id].proofOf(known.entry->addresses, launch)
+                                          : proof::Proof::ofNothing();
+  if (proof.isComplete() && known.provenCopy != nullptr) {
+    launch.kernel = known.provenCopy;
+    return known.id;
   }
-  return attachment.id;
+  try {
+    arm({journal, *kernel.module, device}, known, proof, ldsBytes);
+  } catch (const std::runtime_error& error) {
+    return idOf(journal, {kernel.symbol, Status::Unchecked, error.what()});
+  }
+  return known.id;
 }
 
 } // namespace ldsrace::runtime

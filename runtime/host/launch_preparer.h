@@ -1,23 +1,18 @@
-// Gets a launch ready to be checked: finds out what the plugin did to the kernel, ties its code to
-// the device's Context, and provides the shadow memory. None of this is thread-safe.
+// Gets a launch ready to be checked: finds out what the plugin did to the kernel, proves what it
+// can, and for the rest ties the code to the device's Context and provides shadow memory. None of
+// this is thread-safe.
 #pragma once
 
-#include "runtime/host/code_module.h"
-#include "runtime/host/device_shadow.h"
-#include "runtime/results/journal.h"
+#include "runtime/host/proof_cache.h"
+#include "runtime/host/unit_attacher.h"
 
 #include <unordered_map>
 
 namespace ldsrace::runtime {
 
-struct Launch {
-  const void* kernel; ///< A host stub or a hipFunction_t.
-  size_t dynamicLdsBytes;
-};
-
 class LaunchPreparer {
 public:
-  explicit LaunchPreparer(const Options& options) : options(options) {}
+  explicit LaunchPreparer(const Options& options) : options(options), units(options) {}
 
   /// `handle` is a hipModule_t, or what registering a fat binary returned.
   void addModule(const void* handle, CodeModule module);
@@ -28,45 +23,39 @@ public:
   void forgetDevice(int device);
 
   /// Returns the id under which the launch is to be counted.
-  uint32_t prepare(Journal& journal, const Launch& launch, int device);
+  uint32_t prepare(Journal& journal, Launch& launch, int device);
 
 private:
   /// What does not change between launches of a kernel on a device.
-  struct Attachment {
+  struct Inspection {
     Journal::Kernel kernel;
     uint32_t id = 0;
     std::optional<uint32_t> staticLdsBytes;
+    const SiteTable::Kernel* entry = nullptr;
+    FunctionRecord record{};
+    const void* provenCopy = nullptr;
   };
 
   struct Kernel {
     std::string symbol;
     std::shared_ptr<CodeModule> module;
     bool isHostStub = false;
-    std::map<int, Attachment> attachments;
+    std::map<int, Inspection> inspections;
   };
 
-  struct Target {
-    Journal& journal;
-    CodeModule& module;
-    int device;
-  };
-
-  Attachment attach(Journal& journal, const void* handle, Kernel& kernel, int device);
-  void instrument(const Target& target, Journal::Kernel& kernel);
-  std::optional<FunctionRecord> readRecord(const Target& target, const std::string& symbol);
-  const Journal::Unit& readUnit(const Target& target, uint64_t unitId);
-  void attachUnit(const Target& target, uint64_t unitId, bool withImports,
-                  std::set<uint64_t>& visited);
+  Inspection inspect(Journal& journal, const void* handle, const Kernel& kernel, int device);
+  void readRecords(const CodeOnDevice& code, bool isHostStub, Inspection& result);
+  void arm(const CodeOnDevice& code, const Inspection& kernel, const proof::Proof& proof,
+           uint32_t ldsBytes);
   uint32_t idOf(Journal& journal, const Journal::Kernel& kernel);
-  DeviceShadow& shadowOf(int device);
 
   const Options& options;
+  UnitAttacher units;
   std::unordered_map<const void*, std::shared_ptr<CodeModule>> modules;
   std::unordered_map<const void*, Kernel> kernels;
-  std::map<int, DeviceShadow> shadows;
-  std::map<uint64_t, const Journal::Unit*> units;
   std::map<std::tuple<std::string, uint32_t, report::KernelCoverage::Status, std::string>, uint32_t>
       ids;
+  std::map<uint32_t, ProofCache> proofs; ///< By kernel id.
 };
 
 } // namespace ldsrace::runtime

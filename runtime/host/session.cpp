@@ -47,7 +47,7 @@ Journal& Session::openJournal() {
   return *journal;
 }
 
-hipError_t Session::launch(std::span<const Launch> launches, hipStream_t stream, bool isGraph,
+hipError_t Session::launch(std::span<Launch> launches, hipStream_t stream, bool isGraph,
                            const std::function<hipError_t()>& submit) {
   collect();
   hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
@@ -66,7 +66,7 @@ hipError_t Session::launch(std::span<const Launch> launches, hipStream_t stream,
   std::vector<uint32_t> ids;
   try {
     Journal& open = openJournal();
-    for (const Launch& launch : launches) {
+    for (Launch& launch : launches) {
       ids.push_back(preparer.prepare(open, launch, device));
       // A node runs on the device that it was captured on, which HIP does not reveal.
       if (isGraph)

@@ -23,7 +23,7 @@ public:
 
   /// Prepares `launches` for `stream`, has `submit` hand them to HIP, and counts them. While the
   /// stream is capturing, they are only submitted.
-  hipError_t launch(std::span<const Launch> launches, hipStream_t stream, bool isGraph,
+  hipError_t launch(std::span<Launch> launches, hipStream_t stream, bool isGraph,
                     const std::function<hipError_t()>& submit);
 
   /// Has `synchronise` wait for everything on the current device, and collects.

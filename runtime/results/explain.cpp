@@ -38,7 +38,7 @@ SourceSite lookUp(const Journal& journal, uint32_t id) {
 
 report::Access describe(const Journal& journal, const RawFinding& raw, const RawAccess& access) {
   SourceSite site = lookUp(journal, access.site);
-  uint32_t thread = access.wave * 64 + access.lane;
+  uint32_t thread = access.thread;
   uint32_t width = std::max(raw.groupSize[0], 1U), height = std::max(raw.groupSize[1], 1U);
   return {.action = actionOf(access.kind),
           .bytes = site.bytes != 0 ? site.bytes : access.bytes,

@@ -34,8 +34,9 @@ public:
 
   struct Counters {
     FindingBuffer findings;
-    uint64_t launches[FindingBuffer::kernelCapacity]; ///< By kernel id.
-    uint32_t mayBeRunning;                            ///< Some launch has not been waited for.
+    uint64_t launches[FindingBuffer::kernelCapacity];     ///< By kernel id.
+    uint32_t checkedSites[FindingBuffer::kernelCapacity]; ///< Likewise. The rest were proven.
+    uint32_t mayBeRunning;                                ///< Some launch has not been waited for.
   };
 
   /// These three throw std::system_error.

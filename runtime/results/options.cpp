@@ -69,6 +69,7 @@ Options Options::parse(std::string_view text) {
       {"halt_on_race", flag(options.haltOnRace)},
       {"incomplete_exitcode", number(options.incompleteExitCode, 0, 255)},
       {"only_kernels", list(options.onlyKernels)},
+      {"proofs", flag(options.usesProofs)},
       {"skip_kernels", list(options.skipKernels)},
       {"suppressions", [&](std::string_view, const std::string& path) {
          options.suppressions = Suppressions::load(path);

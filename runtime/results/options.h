@@ -10,6 +10,7 @@ struct Options {
   uint32_t exitCode = 66;
   uint32_t incompleteExitCode = 3;
   bool haltOnRace = false;
+  bool usesProofs = true;
   std::vector<std::string> onlyKernels;
   std::vector<std::string> skipKernels;
   Suppressions suppressions;

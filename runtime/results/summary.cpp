@@ -44,7 +44,9 @@ void Summary::addKernel(const Journal& journal, uint32_t id) {
   if (launches == 0)
     return;
   report::KernelCoverage& coverage = kernels[{kernel.symbol, kernel.status}];
-  coverage = {kernel.symbol, kernel.status, coverage.launches + launches};
+  coverage.kernel = kernel.symbol;
+  coverage.status = kernel.status;
+  coverage.launches += launches;
 
   std::string name = report::demangle(kernel.symbol);
   if (kernel.status == Status::Unchecked)
@@ -58,6 +60,7 @@ void Summary::addKernel(const Journal& journal, uint32_t id) {
     return;
   run.target = journal.unitOf(kernel.firstSite)->table.target;
   coverage.accessSites = entry->accessSites;
+  coverage.checkedSites = std::max(coverage.checkedSites, journal.counters().checkedSites[id]);
   coverage.barrierSites = entry->barrierSites;
   coverage.unsupportedSites = entry->unsupportedSites;
   for (const std::string& function : entry->excludedFunctions)

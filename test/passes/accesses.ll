@@ -11,11 +11,11 @@ target triple = "amdgcn-amd-amdhsa"
 ; CHECK: %value = load i32, ptr addrspace(3) %at
 ; CHECK: call void @__ldsrace_access(i64 [[WAVE]], i32 {{.*}}, i32 4, i32 0)
 ; CHECK: store <6 x i32>
-; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 16, <4 x i32>
-; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 8, <4 x i32>
+; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 16, i64
+; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 8, i64
 ; CHECK: store { i8, ptr }
-; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 1, <4 x i32>
-; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 8, <4 x i32>
+; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 1, i64
+; CHECK: call void @__ldsrace_store(i64 [[WAVE]], i32 {{.*}}, i32 8, i64
 ; CHECK-NOT: @llvm.amdgcn.s.barrier
 ; CHECK: call void @__ldsrace_barrier(i64 [[WAVE]],
 ; CHECK-NOT: @__ldsrace_atomic

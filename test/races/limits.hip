@@ -1,15 +1,16 @@
 // RUN: %hipcc_ldsrace -O2 %s -o %t
 //
 // A clock that reaches its limit starts again, and loses no race and invents none.
-// RUN: env LDSRACE_OPTIONS=clock_limit=16 %run -- %t barriers 1000
-// RUN: for round in 6 7 8 99; do env LDSRACE_OPTIONS=clock_limit=16 exits 1 %run -- %t barriers $round; done
+// RUN: env LDSRACE_OPTIONS=proofs=0:clock_limit=16 %run -- %t barriers 1000
+// RUN: for round in 6 7 8 99; do env LDSRACE_OPTIONS=proofs=0:clock_limit=16 exits 1 %run -- %t barriers $round; done
 //
+// RUN: export LDSRACE_OPTIONS=proofs=0
 // RUN: %run -- %t releases
-// RUN: env LDSRACE_OPTIONS=clock_limit=16 exits 3 %run -- %t releases 2>&1 | FileCheck %s --check-prefix CLOCK
+// RUN: env LDSRACE_OPTIONS=proofs=0:clock_limit=16 exits 3 %run -- %t releases 2>&1 | FileCheck %s --check-prefix CLOCK
 // CLOCK: incomplete: a wave made more releases
 //
 // RUN: %run -- %t readers
-// RUN: env LDSRACE_OPTIONS=arena_mib=1 exits 3 %run -- %t readers 2>&1 | FileCheck %s --check-prefix ARENA
+// RUN: env LDSRACE_OPTIONS=proofs=0:arena_mib=1 exits 3 %run -- %t readers 2>&1 | FileCheck %s --check-prefix ARENA
 // ARENA: incomplete: the shadow arena is full
 #include "Inputs/harness.h"
 

@@ -27,8 +27,8 @@ __global__ void two_tiles(const u32* in, u32* out) {
   // The LDS pointer is per wave; each lane's dword lands 4 * lane bytes after it.
   __builtin_amdgcn_global_load_lds((GLOBAL void*)(in + t), (LDS void*)(s + first), 4, 0, 0);
   asm volatile("" ::: "memory");
-  __builtin_amdgcn_global_load_lds((GLOBAL void*)(in + 128 + t), (LDS void*)(s + 128 + first), 4, 0,
-                                   0); // RACE
+  __builtin_amdgcn_global_load_lds( // RACE
+      (GLOBAL void*)(in + 128 + t), (LDS void*)(s + 128 + first), 4, 0, 0);
   asm volatile("s_waitcnt vmcnt(1)" ::: "memory");
   raw_barrier();
   u32 x = s[t ^ 64];

@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""Time and test the race check on an NVIDIA GPU, in a folder that `pack` made.
+
+    measure.py times [KERNEL...]       checked against native, on chip-filling grids
+    measure.py racecheck [KERNEL...]   compute-sanitizer's racecheck against checked
+    measure.py mutants [RUNS]          every mutant and every clean kernel, RUNS times
+"""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+LAUNCHES = 11
+RACE_STATUS = 66
+
+
+def run(code: Path, size: str, launches: int, *wrapper: str, options: str = "") -> tuple[int, str]:
+    environment = os.environ | {"LDSRACE_OPTIONS": options}
+    if code.suffix != ".native":
+        environment["LD_PRELOAD"] = str(HERE / "libldsrace_rt.so")
+    name = code.name.split(".")[0]
+    command = [*wrapper, str(HERE / "races_bench_nvidia"), name, str(code), size, str(launches)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    return done.returncode, done.stdout + done.stderr
+
+
+class Times:
+    """Milliseconds of one process's launches."""
+
+    def __init__(self, code: Path, launches: int, *wrapper: str, options: str = "") -> None:
+        status, output = run(code, "large", launches, *wrapper, options=options)
+        if status != 0:
+            sys.exit(f"{code.name} ended with status {status}:\n{output}")
+
+        def find(label: str) -> list[float]:
+            return [float(time) for time in re.findall(rf"^{label}: (\S+) ms", output, re.M)]
+
+        device = find("device launch")
+        self.first = device[0] + sum(find("device clearing"))
+        self.repeated = statistics.median(device[1:] or device)
+        self.first_with_host = find(r"launch \d+")[0]
+
+
+def kernels(names: list[str]) -> list[Path]:
+    return [HERE / f"{name}.native" for name in names] or sorted(HERE.glob("*.native"))
+
+
+def times(names: list[str]) -> None:
+    print("| Kernel | Native, ms | First launch | Repeated | Host, first launch, ms | No proofs |")
+    ratios = []
+    for code in kernels(names):
+        native = Times(code, LAUNCHES)
+        checked = Times(code.with_suffix(".checked"), LAUNCHES)
+        unproven = Times(code.with_suffix(".checked"), 2, options="proofs=0")
+        first, repeated = checked.first / native.first, checked.repeated / native.repeated
+        slowest = unproven.repeated / native.repeated
+        ratios.append((first, repeated, slowest))
+        host = checked.first_with_host - checked.first
+        print(
+            f"| {code.stem} | {native.repeated:.2f} | {first:.2f}× | {repeated:.2f}× "
+            f"| {host:.1f} | {slowest:.0f}× |",
+            flush=True,
+        )
+    means = (statistics.geometric_mean(column) for column in zip(*ratios))
+    print("| geometric mean | | {:.2f}× | {:.2f}× | | {:.0f}× |".format(*means))
+
+
+def racecheck(names: list[str]) -> None:
+    print("| Kernel | Racecheck, s | Checked, first launch, ms | Ratio |")
+    for code in kernels(names):
+        theirs = Times(code, 1, "compute-sanitizer", "--tool", "racecheck").first
+        ours = Times(code.with_suffix(".checked"), 1).first
+        print(f"| {code.stem} | {theirs / 1000:.1f} | {ours:.2f} | {theirs / ours:,.0f}× |", flush=True)
+
+
+def mutants(runs: int) -> None:
+    def count(code: Path) -> str:
+        wanted = RACE_STATUS if code.suffix == ".mutant" else 0
+        right = sum(run(code, "medium", 1)[0] == wanted for _ in range(runs))
+        return f"{code.name}: right in {right} of {runs} runs"
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for line in pool.map(count, sorted([*HERE.glob("*.mutant"), *HERE.glob("*.checked")])):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["times", *chosen]:
+            times(chosen)
+        case ["racecheck", *chosen]:
+            racecheck(chosen)
+        case ["mutants", *number]:
+            mutants(int(number[0]) if number else 100)
+        case _:
+            sys.exit(__doc__)
