@@ -15,6 +15,9 @@ namespace ldsrace::waitcheck {
 namespace {
 
 constexpr size_t maxWorkspaceBytes = 32 << 20;
+/// The last attempt can only remove findings, so it may be given up if the graph grows too much.
+constexpr size_t maxGrowth = 3;
+constexpr size_t blocksAlwaysAllowed = 512;
 
 unsigned threadCountOf(const Workgroup& workgroup) {
   uint64_t threads = workgroup.threadLimit;
@@ -60,10 +63,10 @@ public:
       steps.push_back(stepsThatMatter(block));
   }
 
-  /// The first attempt joins paths freely. A second keeps apart those that might help.
+  /// The first attempt joins paths freely. The last keeps apart those that might help.
   Hazards run() {
     unsigned threadCount = slicing.wantsAddresses ? threadCountOf(routine.workgroup) : 1;
-    Hazards hazards = attempt(threadCount);
+    Hazards hazards = *attempt(threadCount, SIZE_MAX);
     if (isClean(hazards))
       return hazards;
     // Unless it is told, a compiler allows for far more threads than the kernel's arrays do.
@@ -71,10 +74,14 @@ public:
                            ? threadCount
                            : checker.workspaceFor(threadCount)
                                  .footprints.threadsThatFit(routine.workgroup.staticLdsBytes);
-    bool mayHelp = fitting != threadCount || !slicing.decisiveBranches.empty() ||
-                   (!slicing.wantsPredicates && hasRepeatedTest());
+    if (fitting != threadCount)
+      hazards = *attempt(fitting, SIZE_MAX);
+    if (isClean(hazards) ||
+        (slicing.decisiveBranches.empty() && (slicing.wantsPredicates || !hasRepeatedTest())))
+      return hazards;
     slicing.wantsPredicates = true;
-    return mayHelp ? attempt(fitting) : hazards;
+    return attempt(fitting, blocksAlwaysAllowed + maxGrowth * graph.blocks.size())
+        .value_or(std::move(hazards));
   }
 
 private:
@@ -98,10 +105,9 @@ private:
     const Callees* callees = block.calls.data();
     scratch.clear();
     for (const Step& step : block.steps) {
-      if (step.has(isa::Calls)
-              ? slicing.wants(graph, *callees++)
-              : step.has(isa::AccessesMemory | isa::Waits | isa::EndsBlock | isa::IsBarrier) ||
-                    std::ranges::binary_search(own, uint64_t{step.address}))
+      if (step.has(isa::Calls) ? slicing.wants(graph, *callees++)
+                               : step.has(isa::AccessesMemory | isa::Waits) || step.endsBlock() ||
+                                     std::ranges::binary_search(own, uint64_t{step.address}))
         scratch.push_back(step);
     }
     return llvm::ArrayRef(scratch).copy(storage);
@@ -111,13 +117,17 @@ private:
     return llvm::any_of(findPredicates(graph), [](const auto& each) { return each.tested != 0; });
   }
 
-  Hazards attempt(unsigned threadCount) {
+  std::optional<Hazards> attempt(unsigned threadCount, size_t blockLimit) {
     std::vector<BlockSlice> slices = sliceGraph(graph, slicing);
     auto& [values, footprints] = checker.workspaceFor(threadCount);
     footprints.clear();
-    Unrolled unrolled = unroll({graph, routine, slicing, slices, steps}, values, footprints);
-    slicing.decisiveBranches = std::move(unrolled.blurredBranches);
-    return findHazards(unrolled.graph, routine, slicing.wantsAddresses ? &footprints : nullptr);
+    std::optional<Unrolled> unrolled =
+        unroll({graph, routine, slicing, slices, steps, blockLimit}, values, footprints);
+    if (!unrolled)
+      return std::nullopt;
+    slicing.decisiveBranches.insert(unrolled->blurredBranches.begin(),
+                                    unrolled->blurredBranches.end());
+    return findHazards(unrolled->graph, routine, slicing.wantsAddresses ? &footprints : nullptr);
   }
 
   Checker& checker;
@@ -125,7 +135,7 @@ private:
   const Routine& routine;
   SliceRequest slicing;
   std::vector<uint64_t> suspects; ///< In order.
-  llvm::BumpPtrAllocator storage;
+  Arena storage;
   std::vector<Step> scratch;
   std::vector<llvm::ArrayRef<Step>> steps; ///< By block.
 };

@@ -114,8 +114,10 @@ private:
       Event event{&step, step.instruction->destination};
       if (footprints)
         event.destination = {};
-      if (step.has(isa::TouchesLds))
+      if (step.has(isa::TouchesLds)) {
         event.footprint = footprints ? *footprint++ : someFootprint;
+        event.bounds = footprints ? footprints->boundsOf(event.footprint) : Bounds{0, 1};
+      }
       events.push_back(event);
     }
     return first;
@@ -232,30 +234,33 @@ private:
   }
 
   void checkLds(const Event& access) {
-    LdsKind kind = access.step->instruction->lds.kind;
-    auto conflicts = [&](Pending operation, Finding::Kind findingKind, Waves waves) {
-      const Event& earlier = events[operation.event];
-      if (earlier.footprint == 0 || isProbe(operation) ||
-          (footprints && !footprints->areNear(earlier.footprint, access.footprint)) ||
-          !mayRace(earlier.step->instruction->lds.kind, kind))
-        return false;
-      if (!footprints) {
-        hazards.needsFootprints = true;
-        return false;
-      }
-      Overlap overlap = footprints->overlap(earlier.footprint, access.footprint, waves);
-      if (overlap != Overlap::None)
-        report(operation, *access.step,
-               {.kind = findingKind, .isCertain = overlap == Overlap::Certain});
-      return overlap == Overlap::Certain;
+    auto isNear = [&](Pending earlier) {
+      return events[earlier.event].bounds.meets(access.bounds);
     };
-    if (kind != LdsKind::AsyncLoad)
+    if (access.step->instruction->lds.kind != LdsKind::AsyncLoad)
       board.dropIf(Queue::Vector, [&](Pending earlier) {
-        return conflicts(earlier, Finding::Kind::LdsInFlight, Waves::Same);
+        return isNear(earlier) && conflicts(earlier, access, Waves::Same);
       });
     board.dropExposedIf([&](Pending earlier) {
-      return conflicts(earlier, Finding::Kind::Barrier, Waves::Different);
+      return isNear(earlier) && conflicts(earlier, access, Waves::Different);
     });
+  }
+
+  /// Reports any conflict, and returns whether it is certain.
+  bool conflicts(Pending operation, const Event& access, Waves waves) {
+    const Event& earlier = events[operation.event];
+    if (!mayRace(earlier.step->instruction->lds.kind, access.step->instruction->lds.kind))
+      return false;
+    if (!footprints) {
+      hazards.needsFootprints = true;
+      return false;
+    }
+    Overlap overlap = footprints->overlap(earlier.footprint, access.footprint, waves);
+    if (overlap != Overlap::None)
+      report(operation, *access.step,
+             {.kind = waves == Waves::Same ? Finding::Kind::LdsInFlight : Finding::Kind::Barrier,
+              .isCertain = overlap == Overlap::Certain});
+    return overlap == Overlap::Certain;
   }
 
   void checkReturnToUnknownCaller(const Step& step) {

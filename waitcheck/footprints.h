@@ -23,10 +23,15 @@ public:
   void clear() { footprints.resize(1); }
   [[nodiscard]] size_t bytesUsed() const { return spanCount * sizeof(Span); }
 
-  /// A quick test that overlap() need not be asked.
-  [[nodiscard]] bool areNear(FootprintId a, FootprintId b) const {
-    return (footprints[a].begin < footprints[b].end && footprints[b].begin < footprints[a].end) ||
-           footprints[a].input != footprints[b].input;
+  /// Footprints whose bounds do not meet do not overlap.
+  [[nodiscard]] Bounds boundsOf(FootprintId id) const {
+    const Footprint& footprint = footprints[id];
+    if (footprint.input != 0)
+      return {INT32_MIN, INT32_MAX};
+    auto narrow = [](int64_t bound) {
+      return static_cast<int32_t>(std::clamp<int64_t>(bound, INT32_MIN, INT32_MAX));
+    };
+    return {narrow(footprint.begin), narrow(footprint.end)};
   }
   [[nodiscard]] Overlap overlap(FootprintId a, FootprintId b, Waves waves) const {
     return compare(footprints[a], footprints[b], waves);

@@ -10,9 +10,21 @@
 
 namespace ldsrace::waitcheck {
 
+using Arena = llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16>;
+
 using BlockId = uint32_t;
 using FunctionId = uint32_t;
 using FootprintId = uint32_t;
+
+/// A range of LDS addresses.
+struct Bounds {
+  int32_t begin = 0;
+  int32_t end = 0;
+
+  [[nodiscard]] bool meets(Bounds other) const {
+    return std::max(begin, other.begin) < std::min(end, other.end);
+  }
+};
 
 /// The functions that a call may reach. None stands for one that follows the calling convention.
 using Callees = llvm::ArrayRef<FunctionId>;
@@ -30,7 +42,7 @@ struct Block {
   FunctionId function = 0;
 
   // Only in an unrolled graph.
-  std::vector<FootprintId> footprints; ///< One for each step that may touch LDS.
+  llvm::ArrayRef<FootprintId> footprints; ///< One for each step that may touch LDS.
   /// The blocks where other waves go on from the barrier that ends this one.
   llvm::SmallVector<BlockId, 0> otherWavesResume;
 
@@ -56,7 +68,7 @@ struct Graph {
   /// Callees come before their callers as far as recursion allows, each in layout order.
   std::vector<Block> blocks;
   std::vector<Function> functions; ///< The routine itself is the first.
-  llvm::BumpPtrAllocator storage;
+  Arena storage;
 };
 
 } // namespace ldsrace::waitcheck

@@ -10,6 +10,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <map>
+#include <memory_resource>
 
 namespace ldsrace::waitcheck {
 namespace {
@@ -98,7 +99,7 @@ private:
     worklist.add(place);
   }
 
-  bool takeTailOfEarlierBlock(Place place, std::map<Place, Node>::iterator next, Node& tail) {
+  bool takeTailOfEarlierBlock(Place place, std::pmr::map<Place, Node>::iterator next, Node& tail) {
     if (next == nodes.begin() || std::prev(next)->first.mode != place.mode)
       return false;
     auto& [headPlace, head] = *std::prev(next);
@@ -288,6 +289,8 @@ private:
     }
     std::erase_if(nodes, [](const auto& entry) { return !entry.second.id; });
     BlockId next = whole.graph.blocks.size();
+    if (id == 0)
+      whole.graph.blocks.reserve(next + nodes.size());
     for (auto& [place, node] : nodes)
       node.id = next++;
 
@@ -346,7 +349,8 @@ private:
   GraphBuilder& whole;
   FunctionId id;
   RegisterRange link; ///< Empty in a kernel.
-  std::map<Place, Node> nodes;
+  std::pmr::monotonic_buffer_resource nodeMemory{1 << 16};
+  std::pmr::map<Place, Node> nodes{&nodeMemory};
   Worklist<Place> worklist;
   /// Tensile calls one set of functions hundreds of times in a row.
   Call lastCall;

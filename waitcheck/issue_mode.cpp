@@ -67,8 +67,7 @@ llvm::SmallVector<IssueMode, 2> IssueMode::after(const isa::Instruction& instruc
   }
 }
 
-llvm::ArrayRef<Step> IssueMode::apply(llvm::ArrayRef<Step> steps,
-                                      llvm::BumpPtrAllocator& storage) const {
+llvm::ArrayRef<Step> IssueMode::apply(llvm::ArrayRef<Step> steps, Arena& storage) const {
   if (*this == IssueMode())
     return steps;
   llvm::SmallVector<Step> result;

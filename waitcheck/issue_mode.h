@@ -1,10 +1,8 @@
 // The two modes that change what a vector instruction does: VSKIP and register indexing.
 #pragma once
 
+#include "waitcheck/graph.h"
 #include "waitcheck/scalar_values.h"
-
-#include <llvm/ADT/SmallVector.h>
-#include <llvm/Support/Allocator.h>
 
 namespace ldsrace::waitcheck {
 
@@ -21,7 +19,7 @@ struct IssueMode {
                                                       const ScalarState& values) const;
 
   /// The steps that `steps` amount to in this mode.
-  llvm::ArrayRef<Step> apply(llvm::ArrayRef<Step> steps, llvm::BumpPtrAllocator& storage) const;
+  llvm::ArrayRef<Step> apply(llvm::ArrayRef<Step> steps, Arena& storage) const;
 
   auto operator<=>(const IssueMode&) const = default;
 };

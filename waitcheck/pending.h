@@ -33,6 +33,7 @@ struct Event {
   const Step* step = nullptr;
   isa::RegisterRange destination;
   FootprintId footprint = 0;
+  Bounds bounds;
 };
 
 /// An outstanding operation, in one word so that sets of them sort and merge quickly.
@@ -85,7 +86,8 @@ public:
   void add(Pending operation) {
     Line& line = lineOf(operation.queue());
     line.entries.emplace_back() = {operation, line.clock - static_cast<int>(operation.age)};
-    registers.add(events[operation.event].destination);
+    if (isa::RegisterRange destination = events[operation.event].destination; !destination.empty())
+      registers.add(destination);
   }
   void wait(isa::WaitCounts counts);
   void passBarrier(EventId barrier);

@@ -60,17 +60,21 @@ public:
   Unroller(const UnrollRequest& request, ThreadValues& values, Footprints& footprints)
       : request(request), graph(request.graph), values(values), footprints(footprints),
         machine(values), functionCopies(graph.functions.size()) {
+    liveLists.reserve(request.slices.size());
     for (const BlockSlice& slice : request.slices)
       liveLists.push_back(listOf(slice.liveOnEntry));
   }
 
-  Unrolled run() && {
+  std::optional<Unrolled> run() && {
     if (request.routine.isKernel && request.slicing.wantsAddresses)
       launch(request.routine.workgroup);
     addFunction(0, {values.allWaves()});
-    while (!worklist.empty())
+    while (!worklist.empty()) {
+      if (copies.size() > request.blockLimit)
+        return std::nullopt;
       visit(worklist.take().second);
-    return {finish(), std::move(blurredBranches)};
+    }
+    return Unrolled{finish(), std::move(blurredBranches)};
   }
 
 private:
@@ -230,16 +234,18 @@ private:
                 .exit = original.exit,
                 .function = copy.block.function};
     History history = copy.history;
+    llvm::SmallVector<FootprintId, 128> touched;
     for (auto [step, keepsInactiveLanes, callIndex] : request.slices[copy.original].steps) {
       const isa::Instruction& instruction = *step->instruction;
       if (step->has(isa::TouchesLds) && request.slicing.wantsAddresses)
-        block.footprints.push_back(footprintOf(instruction.lds, history.waves));
+        touched.push_back(footprintOf(instruction.lds, history.waves));
       if (step->has(isa::Calls))
         call(original.calls[callIndex], *step, history, block);
       machine.execute(instruction, keepsInactiveLanes);
       if (instruction.memory == isa::MemoryClass::Scalar && id == 0 && inputCount != 0)
         nameInputs(instruction.destination);
     }
+    block.footprints = ArrayRef(touched).copy(result.storage);
     branch(copy.original, history, block);
     copy.block = std::move(block);
   }
@@ -346,6 +352,7 @@ private:
       for (uint32_t& id : ids)
         id = positionOf[id];
     };
+    result.blocks.reserve(order.size());
     for (CopyId id : order) {
       Block& block = result.blocks.emplace_back(std::move(copies[id].block));
       renumber(block.successors);
@@ -369,14 +376,15 @@ private:
   std::vector<ThreadValue> arriving; ///< The values of a LiveList, on their way to a copy.
   uint64_t arrivingDigest = 0;
   uint16_t inputCount = 0;
-  llvm::BumpPtrAllocator valueStorage;
+  Arena valueStorage;
   llvm::DenseSet<BlockId> blurredBranches;
   Graph result;
 };
 
 } // namespace
 
-Unrolled unroll(const UnrollRequest& request, ThreadValues& values, Footprints& footprints) {
+std::optional<Unrolled> unroll(const UnrollRequest& request, ThreadValues& values,
+                               Footprints& footprints) {
   return Unroller(request, values, footprints).run();
 }
 

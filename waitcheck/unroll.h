@@ -14,6 +14,7 @@ struct UnrollRequest {
   llvm::ArrayRef<BlockSlice> slices;
   /// By block: the steps that its copies are to have.
   llvm::ArrayRef<llvm::ArrayRef<Step>> steps;
+  size_t blockLimit = SIZE_MAX;
 };
 
 struct Unrolled {
@@ -23,6 +24,8 @@ struct Unrolled {
   llvm::DenseSet<BlockId> blurredBranches;
 };
 
-Unrolled unroll(const UnrollRequest& request, ThreadValues& values, Footprints& footprints);
+/// Gives up at the request's limit.
+std::optional<Unrolled> unroll(const UnrollRequest& request, ThreadValues& values,
+                               Footprints& footprints);
 
 } // namespace ldsrace::waitcheck
