@@ -33,6 +33,7 @@ add_library(ldsrace_plugin MODULE
   load_step_emitter.cpp
   load_steps.cpp
   loop_promotion.cpp
+  manual_m0.cpp
   operations.cpp
   plugin.cpp
   prepare.cpp

@@ -3,6 +3,7 @@
 #include "passes/consult_final_code.h"
 #include "passes/embedded.h"
 #include "passes/instrument_function.h"
+#include "passes/manual_m0.h"
 #include "passes/proof/proven_copies.h"
 #include "passes/source_info.h"
 #include "passes/source_lines.h"
@@ -155,6 +156,7 @@ void instrumentDeviceModule(Module& module, OptimizationLevel level) {
     keepOwnCopiesOfInlineFunctions(module);
   UnitRecords records(module);
   if (isSupported) {
+    adoptManualM0(module);
     instrumentFunctions(module, level, records, sites);
   } else {
     for (const Function& kernel : make_filter_range(module, isKernel))
