@@ -1,6 +1,7 @@
 #include "simulator/observers/code.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/Regex.h>
 
 namespace ldsrace::observer {
 namespace {
@@ -63,6 +64,22 @@ report::SourceStack Code::stackAt(uint32_t address) {
   if (stack.empty())
     stack.push_back({.function = offsetOf(address)});
   return stack;
+}
+
+bool Code::isAtomicInSource(uint32_t address) {
+  static const llvm::Regex builtin("^__((hip|scoped|c11|opencl)_)?atomic_");
+  const std::scoped_lock lock(mutex);
+  const auto [entry, isNew] = atomicInSource.try_emplace(address);
+  if (!isNew)
+    return entry->second;
+  const std::vector<isa::SourceFrame> frames = lines.framesAt(address);
+  if (frames.empty())
+    return false;
+  const std::vector<std::string>& text = sources.linesOf(frames.front().file);
+  const size_t line = frames.front().line - 1;
+  return entry->second =
+             line < text.size() &&
+             builtin.match(llvm::StringRef(text[line]).substr(frames.front().column - 1));
 }
 
 } // namespace ldsrace::observer

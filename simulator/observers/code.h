@@ -6,6 +6,7 @@
 #include "isa/disassembler.h"
 #include "isa/source_lines.h"
 #include "report/race_run.h"
+#include "report/source_files.h"
 
 #include <mutex>
 #include <unordered_map>
@@ -35,6 +36,8 @@ public:
   std::string describe(uint32_t address);
   /// Without debug information, one frame that is named after the offset.
   report::SourceStack stackAt(uint32_t address);
+  /// Whether there is debug information, and its source file has an atomic builtin at that place.
+  bool isAtomicInSource(uint32_t address);
 
 private:
   std::optional<isa::Decoded> decode(uint32_t address);
@@ -43,6 +46,8 @@ private:
   const isa::CodeObject& object;
   std::mutex mutex;
   isa::SourceLines lines;
+  report::SourceFiles sources;
+  std::unordered_map<uint32_t, bool> atomicInSource;
   std::unique_ptr<isa::Disassembler> disassembler;
   std::optional<isa::Describer> describer;
   std::unordered_map<uint32_t, Op> ops;

@@ -81,8 +81,11 @@ Conflicts::Traits Conflicts::traitsOf(const Record& record, const Record* previo
   const Op& op = *code.at(record.site);
   const SyncRole role = roles.of(op, record.isVolatile);
   const bool isOneAddress = record.shape->isOneAddress();
+  const bool isAtomicInSource = code.isAtomicInSource(record.site);
   return {.isSwap = op.isSwap,
-          .acquires = role.polls || (isAtomic(record.kind) && !op.writes.empty()),
+          .isAtomicInSource = isAtomicInSource,
+          .acquires =
+              role.polls || ((isAtomic(record.kind) || isAtomicInSource) && !op.writes.empty()),
           .polls = role.polls,
           .preparesSwap = role.leadsToSwap,
           .testsFlag = isOneAddress && role.steers,
@@ -116,8 +119,13 @@ Doubt Conflicts::doubtAbout(uint32_t word, const Entry& earlier, const Entry& la
   if ((earlier.traits.raisesFlag && later.traits.testsFlag) ||
       (earlier.traits.testsFlag && later.traits.raisesFlag))
     return Doubt::Flag;
-  if (both([](const Entry& entry) {
-        return isAtomic(entry.cell.kind()) || entry.traits.unlocks || entry.traits.preparesSwap;
+  auto seemsAtomic = [](const Entry& entry) {
+    return isAtomic(entry.cell.kind()) || entry.traits.isAtomicInSource;
+  };
+  if (both(seemsAtomic))
+    return Doubt::Atomic;
+  if (both([&](const Entry& entry) {
+        return seemsAtomic(entry) || entry.traits.unlocks || entry.traits.preparesSwap;
       }))
     return earlier.traits.unlocks || later.traits.unlocks ? Doubt::Flag : Doubt::Swap;
   const Clock& known = knownTo(later.record.wave);
@@ -173,6 +181,8 @@ void Conflicts::touch(uint32_t word, Entry mine, Clock& learnt) {
     for (uint32_t index = first; index != 0; index = entries[index - 1].next)
       visit(entries[index - 1]);
   };
+  mine.traits.acquires |=
+      words[word].isPolled && !writes(mine.cell.kind()) && mine.bytesPerLane <= widestAtomic;
   Entry* twin = nullptr;
   forEachEntry([&](Entry& seen) {
     if (seen.record.wave != wave)

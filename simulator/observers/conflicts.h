@@ -51,6 +51,7 @@ private:
   /// What a record may be, beyond what its instruction says.
   struct Traits {
     bool isSwap : 1 = false;
+    bool isAtomicInSource : 1 = false;
     bool acquires : 1 = false;
     bool polls : 1 = false;
     bool preparesSwap : 1 = false;

@@ -9,6 +9,9 @@ using Kind = report::LdsFinding::Kind;
 
 const char* explain(Doubt doubt) {
   switch (doubt) {
+  case Doubt::Atomic:
+    return "The source file suggests that both accesses are atomic, which machine code does not "
+           "show.";
   case Doubt::Flag:
     return "This looks like a flag or a lock. It is no race if both accesses are atomic, which "
            "machine code does not show.";

@@ -200,8 +200,10 @@ LDSRACE_AVX2 void WorkgroupChecker::checkLanes(const Record& store, const sim::L
       break;
     }
   }
-  if (finding.count != 0)
-    findings.add(finding, group);
+  if (finding.count == 0)
+    return;
+  finding.doubt = code.isAtomicInSource(store.site) ? Doubt::Atomic : Doubt::None;
+  findings.add(finding, group);
 }
 
 void WorkgroupChecker::checkOwnLoads(const Record& record) {

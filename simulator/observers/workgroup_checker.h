@@ -11,7 +11,7 @@ namespace ldsrace::observer {
 class WorkgroupChecker {
 public:
   WorkgroupChecker(Code& code, Findings& findings)
-      : findings(findings), waitStates(code), conflicts(code) {}
+      : code(code), findings(findings), waitStates(code), conflicts(code) {}
 
   /// `onEnd` is called when the observer is destroyed, after which this can begin again.
   std::unique_ptr<sim::WorkgroupObserver> begin(const sim::WorkgroupInfo& info,
@@ -66,6 +66,7 @@ private:
   bool follow(Suspect& suspect, bool isLastChance);
   void forgetShapes();
 
+  Code& code;
   Findings& findings;
   WaitStates waitStates;
   Shapes shapes;
