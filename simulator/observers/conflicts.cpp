@@ -101,7 +101,7 @@ std::vector<Conflicts::Traits> Conflicts::findTraits(std::span<const Record> rec
       continue;
     const Record* previous = std::exchange(latest[record.wave], &record);
     own = traitsOf(record, previous);
-    if (own.isSwap && previous && previous->shape == record.shape &&
+    if (own.isSwap && previous && previous->shape->extent >= record.shape->extent &&
         previous->start == record.start && previous->kind == AccessKind::Read)
       traits[previous - records.data()].preparesSwap = true;
     if (own.polls)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "simulator/observers/record.h"
+#include "waitcheck/result.h"
 
 #include <set>
 

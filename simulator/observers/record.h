@@ -3,7 +3,9 @@
 
 #include "runtime/cell.h"
 #include "simulator/observers/shapes.h"
-#include "simulator/observers/wait_states.h"
+#include "simulator/observers/span.h"
+
+#include <llvm/ADT/SmallVector.h>
 
 namespace ldsrace::observer {
 
@@ -63,7 +65,7 @@ struct Path {
   }
 
   uint64_t forgotten = 0;
-  std::vector<Step> steps;
+  llvm::SmallVector<Step, 0> steps;
 };
 
 /// LDS in at most 64 equal parts, so that a set of them is one word.

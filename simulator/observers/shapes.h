@@ -6,13 +6,14 @@
 #include "simulator/exec/lanes.h"
 #include "simulator/observer.h"
 
-#include <llvm/ADT/DenseMap.h>
-
 #include <deque>
 #include <vector>
 
-/// For code that works on whole rows. The simulator needs these instructions too.
+/// For code that works on whole rows. The simulator needs AVX2 too.
 #define LDSRACE_AVX2 [[gnu::target("avx2,bmi,bmi2,lzcnt,popcnt")]]
+#define LDSRACE_AVX512                                                                             \
+  [[gnu::target("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2,lzcnt,popcnt"),                       \
+    clang::min_vector_width(512)]]
 
 namespace ldsrace::observer {
 
@@ -66,6 +67,7 @@ struct Shape {
   uint64_t extent = 0;
   uint32_t bytesPerLane = 0;
   uint32_t lowestLane = 0;
+  uint32_t number = 0;
 
 private:
   void findPieces();
@@ -78,22 +80,18 @@ private:
 class Shapes {
 public:
   /// `lanes` is not empty.
-  LDSRACE_INLINE Shape& find(sim::Site site, Addresses addresses, LaneMask lanes, uint32_t bytes) {
-    Shape*& guess = recent[(site.address / 4 + site.wave * 257) % recent.size()];
-    if (!guess || !guess->matches(addresses, lanes, bytes)) [[unlikely]]
-      guess = &intern(addresses, lanes, bytes);
-    return *guess;
-  }
+  Shape& intern(Addresses addresses, LaneMask lanes, uint32_t bytes);
 
+  /// A shape from before `clear` is still there, but is free or has become another.
+  [[nodiscard]] bool holds(const Shape& shape) const { return shape.number < used; }
   [[nodiscard]] size_t size() const { return used; }
-  /// Invalidates every shape.
   void clear();
 
 private:
-  Shape& intern(Addresses addresses, LaneMask lanes, uint32_t bytes);
+  static constexpr unsigned hashBits = 12;
 
-  std::array<Shape*, 4096> recent{};
-  llvm::DenseMap<uint64_t, Shape*> byHash;
+  /// A collision only has a shape stored twice.
+  std::array<Shape*, 1 << hashBits> byHash{};
   std::deque<Shape> storage;
   size_t used = 0;
 };

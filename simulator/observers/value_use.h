@@ -7,6 +7,8 @@
 
 #include "simulator/observers/record.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 namespace ldsrace::observer {
 
 class ValueUse {

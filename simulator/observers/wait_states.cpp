@@ -50,46 +50,23 @@ void issue(std::vector<Load>& loads, const Op& op, const Span& span) {
 
 } // namespace
 
-uint32_t Span::vectorMemoryBefore(uint32_t address) const {
-  return llvm::count_if(ops, [&](const Op* op) {
-    return op->address < address && op->memory == MemoryClass::Vector;
-  });
-}
-
-WaitStates::State& WaitStates::stateOf(std::vector<Load> loads) {
-  auto& [key, state] = *states.try_emplace(std::move(loads)).first;
-  state.loads = &key;
-  return state;
-}
-
 void WaitStates::keepOnly(std::span<State*> kept) {
-  const auto old = std::exchange(states, {});
+  const auto oldStates = std::exchange(states, {});
+  const auto oldLoads = std::exchange(loadSets, {});
   for (State*& state : kept)
-    state = &stateOf(*state->loads);
+    state = &stateOf(intern(*state->loads), nullptr);
 }
 
-Span& WaitStates::spanOf(const sim::CodeSpan& key) {
-  const auto [entry, isNew] = spans.try_emplace(&key);
-  Span& span = entry->second;
-  if (!isNew)
-    return span;
-  // The simulator has decoded the same bytes.
-  for (uint32_t address = key.begin; address < key.end;) {
-    const Op* op = code.at(address);
-    if (!(op->isVector && key.skipsVectors))
-      span.ops.push_back(op);
-    address = op->end;
-  }
-  span.vmcnt = code.at(key.begin)->wait.vm;
-  span.vectorMemoryCount = span.vectorMemoryBefore(key.end);
-  span.indexesRegisters = key.indexesRegisters;
-  return span;
-}
-
-const WaitStates::Transition& WaitStates::addTransition(State& from, const sim::CodeSpan& key) {
-  Span& span = spanOf(key);
-  std::vector<Load> loads = *from.loads;
-  std::vector<Hazard> hazards;
+WaitStates::State& WaitStates::stateOf(const std::vector<Load>& before, const sim::CodeSpan* key) {
+  const auto [entry, isNew] =
+      states.try_emplace({&before, key}, State{.key = key, .loads = &before});
+  State& state = entry->second;
+  if (!isNew || !key)
+    return state;
+  Span& span = spans.try_emplace(key, code, *key).first->second;
+  state.span = &span;
+  std::vector<Load> loads = before;
+  std::vector<Hazard>& hazards = state.hazards;
   for (const Op* op : span.ops) {
     retire(loads, op->wait);
     if (!op->isIndexed && !(op->isVector && span.indexesRegisters))
@@ -102,8 +79,8 @@ const WaitStates::Transition& WaitStates::addTransition(State& from, const sim::
     if (op->memory != MemoryClass::None)
       issue(loads, *op, span);
   }
-  return from.transitions.emplace_back(
-      Transition{&key, &span, &stateOf(std::move(loads)), std::move(hazards)});
+  state.loads = &intern(std::move(loads));
+  return state;
 }
 
 } // namespace ldsrace::observer

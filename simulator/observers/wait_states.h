@@ -6,33 +6,13 @@
 // look-up.
 #pragma once
 
-#include "runtime/layout.h"
-#include "simulator/observer.h"
-#include "simulator/observers/code.h"
+#include "simulator/observers/span.h"
 #include "waitcheck/result.h"
 
-#include <llvm/ADT/SmallVector.h>
-
 #include <map>
+#include <set>
 
 namespace ldsrace::observer {
-
-using runtime::maxWaves;
-
-/// The instructions of a sim::CodeSpan that are not skipped.
-struct Span {
-  /// The vector memory operations that come before that address. `flat_` ones finish in any order,
-  /// so they say nothing about others and do not count.
-  [[nodiscard]] uint32_t vectorMemoryBefore(uint32_t address) const;
-
-  uint32_t vectorMemoryCount = 0;
-  /// What the first instruction leaves outstanding. Issue stalls before the counter overflows.
-  uint8_t vmcnt = isa::WaitCounts::maxVm;
-  bool indexesRegisters = false;
-  /// EXEC when each wave was last here.
-  std::array<uint64_t, maxWaves> lanes{};
-  std::vector<const Op*> ops;
-};
 
 /// For one thread at a time.
 class WaitStates {
@@ -41,15 +21,6 @@ public:
     waitcheck::Finding finding;
     /// Null unless the two instructions can avoid each other by using different lanes.
     const Span* producerSpan = nullptr;
-  };
-
-  struct State;
-
-  struct Transition {
-    const sim::CodeSpan* key = nullptr;
-    Span* span = nullptr;
-    State* next = nullptr;
-    std::vector<Hazard> hazards;
   };
 
   /// A load that has not been waited for. Its age counts later operations of its own queue.
@@ -63,34 +34,45 @@ public:
     auto operator<=>(const Load&) const = default;
   };
 
+  /// Where a wave is: the span that it entered, and what is outstanding at the end of that.
   struct State {
-    llvm::SmallVector<Transition, 2> transitions;
+    const sim::CodeSpan* key = nullptr;
+    Span* span = nullptr;
+    /// The two states that followed most lately.
+    std::array<State*, 2> recent{};
+    /// Those of the span.
+    std::vector<Hazard> hazards;
     const std::vector<Load>* loads = nullptr;
   };
 
   explicit WaitStates(Code& code) : code(code) {}
 
-  State& start() { return stateOf({}); }
+  State& start() { return stateOf(intern({}), nullptr); }
 
-  const Transition& follow(State& from, const sim::CodeSpan& span) {
-    for (const Transition& transition : from.transitions)
-      if (transition.key == &span)
-        return transition;
-    return addTransition(from, span);
+  State& follow(State& from, const sim::CodeSpan& span) {
+    for (State* next : from.recent)
+      if (next && next->key == &span)
+        return *next;
+    from.recent = {&stateOf(*from.loads, &span), from.recent[0]};
+    return *from.recent[0];
   }
 
   [[nodiscard]] bool isLarge() const { return states.size() > 100'000; }
-  /// Forgets all states but those given, which it replaces.
+  /// Forgets all states. It replaces those given by ones with the same loads.
   void keepOnly(std::span<State*> kept);
 
 private:
-  State& stateOf(std::vector<Load> loads);
-  Span& spanOf(const sim::CodeSpan& key);
-  const Transition& addTransition(State& from, const sim::CodeSpan& key);
+  const std::vector<Load>& intern(std::vector<Load> loads) {
+    return *loadSets.insert(std::move(loads)).first;
+  }
+  /// `before` is from `intern`.
+  State& stateOf(const std::vector<Load>& before, const sim::CodeSpan* key);
 
   Code& code;
   std::unordered_map<const sim::CodeSpan*, Span> spans;
-  std::map<std::vector<Load>, State> states;
+  std::set<std::vector<Load>> loadSets;
+  /// By what was outstanding before the span.
+  std::map<std::pair<const std::vector<Load>*, const sim::CodeSpan*>, State> states;
 };
 
 } // namespace ldsrace::observer

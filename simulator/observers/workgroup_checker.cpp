@@ -34,39 +34,48 @@ LDSRACE_INLINE AccessKind kindOf(const sim::LdsAccess& access) {
 LDSRACE_INLINE void WorkgroupChecker::beginSpan(uint32_t index, const sim::CodeSpan& span,
                                                 LaneMask exec, LaneMask selector) {
   Wave& wave = waves[index];
-  const WaitStates::Transition& transition = waitStates.follow(*states[index], span);
-  states[index] = transition.next;
-  Span& own = *transition.span;
+  const WaitStates::State& state = *(states[index] = &waitStates.follow(*states[index], span));
+  Span& own = *state.span;
   own.lanes[index] = exec;
+  wave.trustsRepeats = true;
+  wave.ldsSite = own.ldsSites.data();
+  wave.guesses = own.guesses.data() + index * own.guessesPerWave;
   wave.path.steps.push_back({&own, exec, selector});
-  if (!transition.hazards.empty()) [[unlikely]]
-    reportHazards(index, transition.hazards, exec);
+  if (!state.hazards.empty()) [[unlikely]]
+    reportHazards(index, state.hazards, exec);
   if (!wave.loadsInFlight.empty() && wave.loadsInFlight.front().position + own.vmcnt < wave.issued)
     retire(index, wave.issued - own.vmcnt);
   wave.issued += own.vectorMemoryCount;
 }
 
-LDSRACE_INLINE void WorkgroupChecker::noteSite(uint32_t address, bool isBarrier) {
-  uint32_t& recent = recentSites[address / 4 % recentSites.size()];
-  if (recent != ~address) [[unlikely]] {
-    recent = ~address;
-    findings.addSite(address, isBarrier);
-  }
+LDSRACE_INLINE Shape& WorkgroupChecker::shapeOf(sim::Site site, const sim::LdsAccess& access) {
+  Wave& wave = waves[site.wave];
+  while (wave.ldsSite->address != site.address)
+    ++wave.ldsSite;
+  Shape*& guess = wave.guesses[wave.ldsSite->guess];
+  if (!guess) [[unlikely]]
+    noteSites(site);
+  else if (wave.ldsSite->repeats && wave.trustsRepeats)
+    return *guess;
+  if (!guess || !shapes.holds(*guess) ||
+      !guess->matches(access.addresses, access.lanes, access.bytesPerLane)) [[unlikely]]
+    guess = &shapes.intern(access.addresses, access.lanes, access.bytesPerLane);
+  return *guess;
 }
 
 LDSRACE_INLINE void WorkgroupChecker::access(sim::Site site, const sim::LdsAccess& access,
                                              AccessKind kind) {
   if (access.lanes == 0)
     return;
-  noteSite(site.address, /*isBarrier=*/false);
   Wave& wave = waves[site.wave];
-  Shape& shape = shapes.find(site, access.addresses, access.lanes, access.bytesPerLane);
+  Shape& shape = shapeOf(site, access);
   const uint64_t position = kind == AccessKind::LoadToLds
                                 ? wave.issued - wave.path.steps.back().span->vectorMemoryCount
                                 : wave.path.end() - 1;
   for (uint32_t part = 0; part < access.offsetCount; ++part) {
     const uint32_t start = access.addresses[shape.lowestLane] + access.offsets[part];
-    Record& record = records.emplace_back();
+    records.resize_for_overwrite(records.size() + 1);
+    Record& record = records.back();
     record = {.shape = &shape,
               .position = position,
               .start = start,
@@ -89,6 +98,14 @@ LDSRACE_INLINE void WorkgroupChecker::access(sim::Site site, const sim::LdsAcces
       checkOwnLoads(record);
     }
   }
+}
+
+/// For the coverage: the site, and those that share its guess.
+void WorkgroupChecker::noteSites(sim::Site site) {
+  const Wave& wave = waves[site.wave];
+  for (const Span::LdsSite& other : wave.path.steps.back().span->ldsSites)
+    if (other.guess == wave.ldsSite->guess)
+      findings.addSite(other.address, /*isBarrier=*/false);
 }
 
 void WorkgroupChecker::accessMemory(sim::Site site, const sim::MemoryAccess& access) {
@@ -160,8 +177,7 @@ LDSRACE_AVX2 bool WorkgroupChecker::clip(Record& record, const sim::LdsAccess& a
   }
   if (beginInside == 0)
     return false;
-  record.shape =
-      &shapes.find({maxWaves, record.site}, addresses.lanes, beginInside, access.bytesPerLane);
+  record.shape = &shapes.intern(addresses.lanes, beginInside, access.bytesPerLane);
   record.start = addresses[record.shape->lowestLane];
   return true;
 }
@@ -296,11 +312,13 @@ void WorkgroupChecker::forgetShapes() {
       kept.push_back(*load.shape);
   shapes.clear();
   auto old = kept.begin();
-  for (Wave& wave : waves)
+  for (Wave& wave : waves) {
+    wave.trustsRepeats = false;
     for (Record& load : wave.loadsInFlight) {
-      load.shape = &shapes.find({}, old->offsets.lanes, old->lanes, old->bytesPerLane);
+      load.shape = &shapes.intern(old->offsets.lanes, old->lanes, old->bytesPerLane);
       ++old;
     }
+  }
 }
 
 void WorkgroupChecker::openBarrier() {
@@ -362,7 +380,7 @@ void WorkgroupChecker::end() {
   openBarrier();
 }
 
-class WorkgroupChecker::Listener final : public sim::WorkgroupObserver {
+class WorkgroupChecker::Listener : public sim::WorkgroupObserver {
 public:
   Listener(WorkgroupChecker& checker, std::function<void()> onEnd)
       : checker(checker), onEnd(std::move(onEnd)) {}
@@ -385,16 +403,32 @@ public:
     checker.accessMemory(site, access);
   }
   void arriveAtBarrier(sim::Site site) override {
-    checker.noteSite(site.address, /*isBarrier=*/true);
+    if (checker.barriersSeen.insert(site.address).second)
+      checker.findings.addSite(site.address, /*isBarrier=*/true);
     checker.waves[site.wave].nextBarrier = site.address;
   }
   void openBarrier() override { checker.openBarrier(); }
   void endWave(sim::Site site) override { checker.endWave(site.wave); }
   void pause() override { checker.pause(); }
 
-private:
+protected:
   WorkgroupChecker& checker;
+
+private:
   std::function<void()> onEnd;
+};
+
+/// Plain reads, the most frequent event by far, for hosts with AVX-512.
+class WorkgroupChecker::WideListener final : public Listener {
+public:
+  using Listener::Listener;
+
+  LDSRACE_AVX512 void accessLds(sim::Site site, const sim::LdsAccess& access) override {
+    if (access.kind == sim::AccessKind::Read && access.scope == 0)
+      checker.access(site, access, AccessKind::Read);
+    else
+      Listener::accessLds(site, access);
+  }
 };
 
 std::unique_ptr<sim::WorkgroupObserver> WorkgroupChecker::begin(const sim::WorkgroupInfo& info,
@@ -408,6 +442,9 @@ std::unique_ptr<sim::WorkgroupObserver> WorkgroupChecker::begin(const sim::Workg
     wave.path.steps.clear();
     wave = {.path = {.steps = std::move(wave.path.steps)}};
   }
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq"))
+    return std::make_unique<WideListener>(*this, std::move(onEnd));
   return std::make_unique<Listener>(*this, std::move(onEnd));
 }
 

@@ -4,6 +4,9 @@
 
 #include "simulator/observers/conflicts.h"
 #include "simulator/observers/screen.h"
+#include "simulator/observers/wait_states.h"
+
+#include <llvm/ADT/DenseSet.h>
 
 namespace ldsrace::observer {
 
@@ -19,8 +22,15 @@ public:
 
 private:
   class Listener;
+  class WideListener;
 
   struct Wave {
+    // In the current span.
+    const Span::LdsSite* ldsSite = nullptr;
+    Shape** guesses = nullptr;
+    /// No shapes have been forgotten since it began.
+    bool trustsRepeats = false;
+
     Path path;
     /// Vector memory operations up to the end of the current span.
     uint64_t issued = 0;
@@ -49,14 +59,15 @@ private:
   void pause();
   void end();
 
+  Shape& shapeOf(sim::Site site, const sim::LdsAccess& access);
   /// Reports the lanes that are out of bounds. Returns whether any others are left in `record`.
   bool clip(Record& record, const sim::LdsAccess& access);
   void checkLanes(const Record& store, const sim::LdsAccess& access);
   void checkOwnLoads(const Record& record);
   void reportHazards(uint32_t index, std::span<const WaitStates::Hazard> hazards, LaneMask exec);
   void retire(uint32_t index, uint64_t position);
+  void noteSites(sim::Site site);
   void noteIssued(uint32_t index, uint32_t address);
-  void noteSite(uint32_t address, bool isBarrier);
   [[nodiscard]] Side sideOf(const Record& record, unsigned lane) const;
 
   /// Checks the records so far. Unless this is a barrier, more can follow.
@@ -72,7 +83,7 @@ private:
   Shapes shapes;
   Screen screen;
   Conflicts conflicts;
-  std::array<uint32_t, 1024> recentSites{};
+  llvm::DenseSet<uint32_t> barriersSeen;
 
   sim::WorkgroupInfo group;
   Granules granules;
@@ -82,7 +93,7 @@ private:
   std::vector<Suspect> suspects;
 
   // Since the last barrier.
-  std::vector<Record> records;
+  llvm::SmallVector<Record, 0> records;
   bool anyWrite = false;
   /// Where a wave touched what it may still be loading.
   uint64_t ownConflicts = 0;
