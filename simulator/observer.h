@@ -21,7 +21,7 @@ struct Site {
 enum class AccessKind { Read, Write, Atomic };
 
 /// Consecutive instructions that all run under one value of EXEC. A wait for `vmcnt`, a load to LDS
-/// and a `v_cndmask` are always the first of theirs.
+/// and a choice are always the first of theirs.
 struct CodeSpan {
   uint32_t begin = 0;
   uint32_t end = 0;
@@ -29,6 +29,10 @@ struct CodeSpan {
   /// `s_set_gpr_idx_on` is in force, so vector instructions do not use the registers they name.
   bool indexesRegisters = false;
 };
+
+/// The operands that decide which values of a choice matter: the mask of a `v_cndmask`, SCC for an
+/// `s_cselect`, and both operands of a 64-bit scalar "and" or "or" that does not write EXEC.
+using Choice = std::array<uint64_t, 2>;
 
 /// For each offset, each lane touches the bytes at its address plus that offset.
 struct LdsAccess {
@@ -62,9 +66,8 @@ class WorkgroupObserver {
 public:
   virtual ~WorkgroupObserver() = default;
 
-  /// The span lasts as long as the module. `selector` is the mask of its `v_cndmask`, if any.
-  virtual void beginSpan(uint32_t /*wave*/, const CodeSpan&, uint64_t /*exec*/,
-                         uint64_t /*selector*/) {}
+  /// The span lasts as long as the module.
+  virtual void beginSpan(uint32_t /*wave*/, const CodeSpan&, uint64_t /*exec*/, Choice) {}
   virtual void accessLds(Site, const LdsAccess&) {}
   /// Unless `everyInstruction` is set, only for what may synchronise: the lanes in global memory of
   /// an instruction that is atomic or has a scope bit.

@@ -22,7 +22,7 @@ static void announceInstruction(Wave& wave, const MicroOp& op) {
 
 static void announceSpan(Wave& wave, const MicroOp& op) {
   wave.group->observer->beginSpan(wave.index, op.kept<CodeSpan>(), wave.exec(),
-                                  wave.get<u64>(op.scalars[0]));
+                                  {wave.get<u64>(op.scalars[0]), wave.get<u64>(op.scalars[1])});
 }
 
 const MicroOp* Translator::translateBlock() {
@@ -79,24 +79,33 @@ void Translator::translateInstruction() {
   (*translation)(*this);
 }
 
+std::optional<std::array<ScalarOperand, 2>> Translator::choiceOperands() const {
+  auto source = [&](unsigned code) { return scalarSource(code, qwordType); };
+  if (name == "v_cndmask_b32")
+    return std::array{source(flag(31) ? field(58, 50) : scalar::vcc), ScalarOperand()};
+  if (name.starts_with("s_cselect_"))
+    return std::array{ScalarOperand{scalar::scc}, ScalarOperand()};
+  if (llvm::is_contained({"s_and_b64", "s_andn2_b64", "s_or_b64", "s_orn2_b64"}, name) &&
+      field(22, 16) != scalar::exec)
+    return std::array{source(field(7, 0)), source(field(15, 8))};
+  return std::nullopt;
+}
+
 void Translator::addToSpan(const isa::Decoded& decoded) {
   std::unique_ptr<isa::Describer>& describer = cache.program.describer;
   if (!describer)
     describer = std::make_unique<isa::Describer>(program().disassembler->target());
   const isa::Instruction instruction = describer->describe(decoded.instruction);
-  const bool selects = name == "v_cndmask_b32";
-  if (!span || selects || spanMode != currentMode ||
-      instruction.wait.vm != isa::WaitCounts::maxVm ||
+  const auto choice = choiceOperands();
+  if (!span || choice || spanMode != currentMode || instruction.wait.vm != isa::WaitCounts::maxVm ||
       instruction.lds.kind == isa::LdsAccess::Kind::AsyncLoad) {
     const u64 kept = keep(CodeSpan{.begin = static_cast<u32>(address),
                                    .skipsVectors = currentMode.skipsVectors(),
                                    .indexesRegisters = currentMode.indexedOperands() != 0});
     span = reinterpret_cast<CodeSpan*>(kept);
     spanMode = currentMode;
-    const bool namesSelector = selects && field(31, 31) != 0;
     emit(plain<announceSpan>,
-         {.scalars = {scalarSource(namesSelector ? field(58, 50) : scalar::vcc, qwordType)},
-          .immediate = kept});
+         {.scalars = choice.value_or(std::array<ScalarOperand, 2>()), .immediate = kept});
   }
   span->end = nextAddress;
   if (!instruction.writes.overlap({isa::reg::exec, 2}).empty())

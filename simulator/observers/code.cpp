@@ -1,6 +1,7 @@
 #include "simulator/observers/code.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/Regex.h>
 
 namespace ldsrace::observer {
@@ -10,9 +11,16 @@ void classify(llvm::StringRef mnemonic, Op& op) {
   auto hasAny = [&](std::initializer_list<llvm::StringRef> parts) {
     return llvm::any_of(parts, [&](llvm::StringRef part) { return mnemonic.contains(part); });
   };
-  op.selects = mnemonic.starts_with("v_cndmask");
+  using enum Op::Chooses;
+  op.chooses = llvm::StringSwitch<Op::Chooses>(mnemonic)
+                   .StartsWith("v_cndmask", ByLane)
+                   .StartsWith("s_cselect_", ByScc)
+                   .Case("s_and_b64", And)
+                   .Case("s_andn2_b64", AndNot)
+                   .Case("s_or_b64", Or)
+                   .Case("s_orn2_b64", OrNot)
+                   .Default(Not);
   op.crossesLanes = hasAny({"_dpp", "mfma", "lane", "permute", "swizzle", "_tr_"});
-  op.mayMask = hasAny({"_and", "_or", "_nand", "_nor", "_cselect", "_bfi", "_bitop"});
   op.isSwap = hasAny({"cmpst", "wrxchg", "atomic_swap", "atomic_cmpswap"});
   op.isScratch = mnemonic.starts_with("scratch_");
   op.sleeps = mnemonic == "s_sleep";

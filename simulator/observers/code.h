@@ -15,11 +15,13 @@ namespace ldsrace::observer {
 
 /// An instruction in its place.
 struct Op : isa::Instruction {
+  /// How one operand can make another irrelevant; see sim::Choice.
+  enum class Chooses : uint8_t { Not, ByLane, ByScc, And, AndNot, Or, OrNot };
+
   uint32_t address = 0;
   uint32_t end = 0;
-  bool selects : 1 = false;      ///< `v_cndmask`
+  Chooses chooses = Chooses::Not;
   bool crossesLanes : 1 = false; ///< A lane's result may come from another lane's operands.
-  bool mayMask : 1 = false;      ///< One operand may make the result independent of another.
   bool isSwap : 1 = false;       ///< An atomic exchange or compare-and-swap.
   bool isScratch : 1 = false;
   bool sleeps : 1 = false;

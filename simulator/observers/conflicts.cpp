@@ -79,7 +79,7 @@ Conflicts::Traits Conflicts::traitsOf(const Record& record, const Record* previo
   if (record.kind == AccessKind::LoadToLds || record.shape->bytesPerLane > widestAtomic)
     return {};
   const Op& op = *code.at(record.site);
-  const SyncRole role = roles.of(op, record.isVolatile);
+  const SyncRole role = roles.of(op, record.isVolatile || record.kind == AccessKind::AtomicRead);
   const bool isOneAddress = record.shape->isOneAddress();
   const bool isAtomicInSource = code.isAtomicInSource(record.site);
   return {.isSwap = op.isSwap,

@@ -23,9 +23,9 @@ const char* explain(Doubt doubt) {
            "code does not show.";
   case Doubt::Dropped:
     return "The value that was read is dropped. It is no race if the source does not read it.";
-  case Doubt::Masked:
-    return "The compiler may have moved the read out of its condition. It is no race if the source "
-           "does not read the value.";
+  case Doubt::NotYetUsed:
+    return "The value that was read was not seen to be used. It is no race if the source does not "
+           "read it.";
   case Doubt::None:
     break;
   }

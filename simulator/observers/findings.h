@@ -9,7 +9,7 @@
 namespace ldsrace::observer {
 
 /// Why a conflict may not be a race.
-enum class Doubt : uint8_t { None, Atomic, Flag, HandOff, Swap, Dropped, Masked };
+enum class Doubt : uint8_t { None, Atomic, Flag, HandOff, Swap, Dropped, NotYetUsed };
 
 struct Side {
   uint32_t site = 0;

@@ -49,7 +49,7 @@ struct Record {
 struct Step {
   const Span* span = nullptr;
   LaneMask exec = 0;
-  LaneMask selector = 0;
+  sim::Choice choice{};
 };
 
 /// The latest part of the path that a wave took.

@@ -79,7 +79,7 @@ void execute(const Op& op, Walker& walker) {
   walker.slept |= op.sleeps;
 }
 
-void look(const Op& read, bool isVolatile, const Op& op, const Walker& walker, Sights& sights) {
+void look(const Op& read, bool hasScope, const Op& op, const Walker& walker, Sights& sights) {
   sights.steers |= walker.steered;
   if (op.lds.kind == Lds::Kind::None || op.lds.offsets != read.lds.offsets)
     return;
@@ -89,13 +89,13 @@ void look(const Op& read, bool isVolatile, const Op& op, const Walker& walker, S
   if (!walker.steered)
     return;
   if (&op == &read)
-    sights.loops |= sameAddress || walker.slept || isVolatile;
+    sights.loops |= sameAddress || walker.slept || hasScope;
   else if (op.lds.kind == read.lds.kind && op.lds.bytes == read.lds.bytes &&
            op.memory == isa::MemoryClass::Ds)
     sights.rereads.push_back(&op);
 }
 
-Sights walkFrom(Code& code, const Op& read, bool isVolatile) {
+Sights walkFrom(Code& code, const Op& read, bool hasScope) {
   Walker first{read.end};
   for (const isa::RegisterRange range : read.writes) {
     first.dependent.assign(range, true);
@@ -109,7 +109,7 @@ Sights walkFrom(Code& code, const Op& read, bool isVolatile) {
     const Op* op = code.at(walker.address);
     if (!op || !visited.emplace(walker.address, walker.steered, walker.slept).second)
       continue;
-    look(read, isVolatile, *op, walker, sights);
+    look(read, hasScope, *op, walker, sights);
     if (op == &read || endsWalk(*op))
       continue;
     execute(*op, walker);
@@ -124,15 +124,15 @@ Sights walkFrom(Code& code, const Op& read, bool isVolatile) {
 
 } // namespace
 
-SyncRole SyncRoles::of(const Op& read, bool isVolatile) {
+SyncRole SyncRoles::of(const Op& read, bool hasScope) {
   const auto [entry, isNew] = roles.try_emplace(&read);
   // No atomic is wider than 8 bytes, and none shares an instruction. Through a generic pointer an
   // atomic load has scope bits.
   const bool isKnownToBePlain =
       read.lds.bytes > 8 || read.lds.offsetCount > 1 ||
-      (read.memory == isa::MemoryClass::Flat && read.lds.kind == Lds::Kind::Read && !isVolatile);
+      (read.memory == isa::MemoryClass::Flat && read.lds.kind == Lds::Kind::Read && !hasScope);
   if (isNew && !isKnownToBePlain && !read.writes.empty()) {
-    const Sights sights = walkFrom(code, read, isVolatile);
+    const Sights sights = walkFrom(code, read, hasScope);
     entry->second = {
         .steers = sights.steers,
         .polls = sights.loops ||

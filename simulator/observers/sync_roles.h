@@ -22,7 +22,7 @@ class SyncRoles {
 public:
   explicit SyncRoles(Code& code) : code(code) {}
 
-  SyncRole of(const Op& read, bool isVolatile);
+  SyncRole of(const Op& read, bool hasScope);
 
 private:
   Code& code;

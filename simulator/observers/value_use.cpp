@@ -17,32 +17,44 @@ LaneMask ValueUse::lanesIn(isa::RegisterRange range) const {
   return found;
 }
 
-LaneMask ValueUse::lanesReading(const Op& op, const Step& step) const {
-  LaneMask found = 0;
-  for (const isa::RegisterRange range : op.reads) {
-    LaneMask chosen = sim::allLanes;
-    if (op.selects && !op.crossesLanes && op.sources[0].registers != op.sources[1].registers)
-      chosen = range == op.sources[0].registers   ? ~step.selector
-               : range == op.sources[1].registers ? step.selector
-                                                  : chosen;
-    found |= lanesIn(range) & chosen;
+LaneMask ValueUse::lanesChosen(const Op& op, sim::Choice choice) const {
+  using enum Op::Chooses;
+  auto lanesOf = [&](isa::RegisterRange range) {
+    const bool isSpread = op.isVector && !range.isVector() && lanesIn(range) != 0;
+    return isSpread ? sim::allLanes : lanesIn(range);
+  };
+  const LaneMask a = lanesOf(op.sources[0].registers);
+  const LaneMask b = lanesOf(op.sources[1].registers);
+  if (op.chooses == ByScc)
+    return lanesIn({isa::reg::scc, 1}) != 0 ? sim::allLanes : choice[0] != 0 ? a : b;
+  if (op.chooses == ByLane) {
+    const isa::RegisterRange mask = op.sources[2].registers;
+    return (a & ~choice[0]) | (b & choice[0]) |
+           lanesIn(mask.empty() ? isa::RegisterRange(isa::reg::vcc, 2) : mask);
   }
-  if (found != 0 && (op.crossesLanes || !op.isVector))
-    return sim::allLanes;
-  return found & step.exec;
+  // The lanes in which each operand leaves the result to the other.
+  const LaneMask aYields = op.chooses == And || op.chooses == AndNot ? choice[0] : ~choice[0];
+  const LaneMask bYields = op.chooses == And || op.chooses == OrNot ? choice[1] : ~choice[1];
+  return (a & b) | (a & bYields) | (b & aYields);
+}
+
+LaneMask ValueUse::lanesAffected(const Op& op, const Step& step) const {
+  const LaneMask active = op.isVector ? step.exec : sim::allLanes;
+  if (op.chooses != Op::Chooses::Not && !op.crossesLanes && &op == step.span->ops.front() &&
+      op.destination.first != isa::reg::exec)
+    return lanesChosen(op, step.choice) & active;
+  const bool keepsLanesOfMasks = op.formula.shape == isa::Formula::Shape::Wide;
+  LaneMask found = 0;
+  for (const isa::RegisterRange range : op.reads)
+    if (const LaneMask own = lanesIn(range))
+      found |= range.isVector() || (keepsLanesOfMasks && !op.isVector) ? own : sim::allLanes;
+  return found != 0 && op.crossesLanes ? sim::allLanes : found & active;
 }
 
 bool ValueUse::execute(const Op& op, const Step& step) {
   if (op.isIndexed || (op.isVector && step.span->indexesRegisters))
     return true;
-  LaneMask reading = lanesReading(op, step);
-  if (reading != 0 && doubtsMasks && op.mayMask &&
-      llvm::any_of(op.reads, [&](isa::RegisterRange range) {
-        return range.first != isa::reg::exec && lanesIn(range) == 0;
-      })) {
-    wasMasked = true;
-    reading = 0;
-  }
+  const LaneMask reading = lanesAffected(op, step);
   const bool isPermute =
       op.memory == isa::MemoryClass::Ds && op.lds.kind == isa::LdsAccess::Kind::None;
   if (reading != 0 &&
@@ -80,7 +92,7 @@ ValueUse::Outcome ValueUse::follow(const Path& path, bool waveHasEnded) {
   }
   if (!dependent.empty() && !waveHasEnded)
     return Outcome::Pending;
-  return wasMasked ? Outcome::Masked : Outcome::Dropped;
+  return Outcome::Dropped;
 }
 
 } // namespace ldsrace::observer

@@ -13,21 +13,13 @@ namespace ldsrace::observer {
 
 class ValueUse {
 public:
-  enum class Outcome {
-    Pending,
-    Used,
-    Dropped,
-    /// It went only into logical operations, whose other operand may have decided the result.
-    Masked,
-  };
+  enum class Outcome { Pending, Used, Dropped };
 
   /// For each dword of the read, the lanes in question.
   using Lanes = std::array<LaneMask, 4>;
 
-  /// `doubtsMasks` is for a read that a compiler can have speculated.
-  ValueUse(const Record& read, const Lanes& lanes, bool doubtsMasks)
-      : site(read.site), part(read.part), nextStep(read.position), lanes(lanes),
-        doubtsMasks(doubtsMasks) {}
+  ValueUse(const Record& read, const Lanes& lanes)
+      : site(read.site), part(read.part), nextStep(read.position), lanes(lanes) {}
 
   /// Goes on from where it stopped last time.
   Outcome follow(const Path& path, bool waveHasEnded);
@@ -37,19 +29,19 @@ private:
   void start(const Op& read);
   /// Returns whether the instruction uses the value for good.
   bool execute(const Op& op, const Step& step);
-  /// The lanes in which the instruction reads the value. All of them, for a scalar register.
-  [[nodiscard]] LaneMask lanesReading(const Op& op, const Step& step) const;
+  /// The lanes of the instruction's result that depend on the value.
+  [[nodiscard]] LaneMask lanesAffected(const Op& op, const Step& step) const;
+  [[nodiscard]] LaneMask lanesChosen(const Op& op, sim::Choice choice) const;
   [[nodiscard]] LaneMask lanesIn(isa::RegisterRange range) const;
 
   uint32_t site;
   uint8_t part;
   uint64_t nextStep;
   Lanes lanes;
-  bool doubtsMasks;
   bool hasStarted = false;
-  bool wasMasked = false;
   uint64_t followed = 0;
-  /// By register: the lanes that depend on the value. None of the masks is empty.
+  /// By register: the lanes that depend on the value, never none. A scalar register that is not
+  /// a mask of lanes has all of them.
   llvm::SmallDenseMap<unsigned, LaneMask, 8> dependent;
 };
 

@@ -32,7 +32,7 @@ LDSRACE_INLINE AccessKind kindOf(const sim::LdsAccess& access) {
 //===--- Taking notes -----------------------------------------------------------------------===//
 
 LDSRACE_INLINE void WorkgroupChecker::beginSpan(uint32_t index, const sim::CodeSpan& span,
-                                                LaneMask exec, LaneMask selector) {
+                                                LaneMask exec, sim::Choice choice) {
   Wave& wave = waves[index];
   const WaitStates::State& state = *(states[index] = &waitStates.follow(*states[index], span));
   Span& own = *state.span;
@@ -40,7 +40,7 @@ LDSRACE_INLINE void WorkgroupChecker::beginSpan(uint32_t index, const sim::CodeS
   wave.trustsRepeats = true;
   wave.ldsSite = own.ldsSites.data();
   wave.guesses = own.guesses.data() + index * own.guessesPerWave;
-  wave.path.steps.push_back({&own, exec, selector});
+  wave.path.steps.push_back({&own, exec, choice});
   if (!state.hazards.empty()) [[unlikely]]
     reportHazards(index, state.hazards, exec);
   if (!wave.loadsInFlight.empty() && wave.loadsInFlight.front().position + own.vmcnt < wave.issued)
@@ -55,7 +55,8 @@ LDSRACE_INLINE Shape& WorkgroupChecker::shapeOf(sim::Site site, const sim::LdsAc
   Shape*& guess = wave.guesses[wave.ldsSite->guess];
   if (!guess) [[unlikely]]
     noteSites(site);
-  else if (wave.ldsSite->repeats && wave.trustsRepeats)
+  else if (wave.ldsSite->repeats && wave.trustsRepeats &&
+           guess->bytesPerLane == access.bytesPerLane)
     return *guess;
   if (!guess || !shapes.holds(*guess) ||
       !guess->matches(access.addresses, access.lanes, access.bytesPerLane)) [[unlikely]]
@@ -262,13 +263,13 @@ bool WorkgroupChecker::follow(Suspect& suspect, bool isLastChance) {
   if (outcome == Pending) {
     if (!isLastChance && suspect.use.instructionsFollowed() < longestFollow)
       return false;
-    outcome = suspect.mayBeSpeculated ? Masked : Used;
+    outcome = suspect.mayBeSpeculated ? Pending : Used;
   }
   if (outcome == Dropped && suspect.mayBeSpeculated && !suspect.wasRepeated)
     return true;
   suspect.finding.doubt = outcome == Used      ? Doubt::None
                           : outcome == Dropped ? Doubt::Dropped
-                                               : Doubt::Masked;
+                                               : Doubt::NotYetUsed;
   findings.add(suspect.finding, group);
   return true;
 }
@@ -282,7 +283,7 @@ void WorkgroupChecker::judge(Conflict conflict) {
   }
   // LLVM speculates a load only if it knows that the address is valid, which takes a constant.
   const bool mayBeSpeculated = conflict.readsOneAddress && !conflict.read->isVolatile;
-  Suspect suspect{conflict.finding, ValueUse(*conflict.read, conflict.readLanes, mayBeSpeculated),
+  Suspect suspect{conflict.finding, ValueUse(*conflict.read, conflict.readLanes),
                   conflict.read->wave, mayBeSpeculated, conflict.readWasRepeated};
   if (!follow(suspect, /*isLastChance=*/suspects.size() == mostSuspects))
     suspects.push_back(std::move(suspect));
@@ -390,8 +391,8 @@ public:
   }
 
   void beginSpan(uint32_t wave, const sim::CodeSpan& span, uint64_t exec,
-                 uint64_t selector) override {
-    checker.beginSpan(wave, span, exec, selector);
+                 sim::Choice choice) override {
+    checker.beginSpan(wave, span, exec, choice);
   }
   LDSRACE_AVX2 void accessLds(sim::Site site, const sim::LdsAccess& access) override {
     checker.access(site, access, kindOf(access));

@@ -51,7 +51,7 @@ private:
     bool wasRepeated = false;
   };
 
-  void beginSpan(uint32_t index, const sim::CodeSpan& span, LaneMask exec, LaneMask selector);
+  void beginSpan(uint32_t index, const sim::CodeSpan& span, LaneMask exec, sim::Choice choice);
   void access(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
   void accessMemory(sim::Site site, const sim::MemoryAccess& access);
   void openBarrier();

@@ -176,21 +176,21 @@ TEST_F(Running, AnObserverSeesEachAccessWaitAndBarrier) {
 TEST_F(Running, SpansEndWhereExecChangesAndBeginAtSelectsAndWaits) {
   struct Spans : WorkgroupObserver {
     explicit Spans(std::vector<std::string>& spans) : spans(spans) {}
-    void beginSpan(uint32_t, const CodeSpan& span, uint64_t exec, uint64_t selector) override {
-      spans.push_back(fmt::format("{} bytes {:#x} {}", span.end - span.begin, exec, selector));
+    void beginSpan(uint32_t, const CodeSpan& span, uint64_t exec, Choice choice) override {
+      spans.push_back(fmt::format("{} bytes {:#x} {}", span.end - span.begin, exec, choice[0]));
     }
     std::vector<std::string>& spans;
   };
   std::vector<std::string> spans;
   const Observation observation{
       [&](const WorkgroupInfo&) { return std::make_unique<Spans>(spans); }};
-  ASSERT_FALSE(run(R"(s_mov_b64 vcc, 1 | s_mov_b64 exec, 7 | s_mov_b64 s[20:21], 5
+  ASSERT_FALSE(run(R"(s_mov_b64 exec, 7 | s_mov_b64 s[20:21], 5
                       v_cndmask_b32 v2, v0, v1, s[20:21] | s_waitcnt lgkmcnt(0)
                       s_waitcnt vmcnt(3))",
                    {.threads = 4, .observation = observation})
                    .fault);
   EXPECT_THAT(std::vector(spans.end() - 3, spans.end()),
-              ElementsAre("4 bytes 0x7 1", "12 bytes 0x7 5", "8 bytes 0x7 1"));
+              ElementsAre("4 bytes 0x7 0", "12 bytes 0x7 5", "8 bytes 0x7 0"));
 }
 
 TEST_F(Running, AnObserverCanFollowEveryInstruction) {
