@@ -67,6 +67,7 @@ void addObserved(report::RaceRun& run, const std::string& name,
     KernelCoverage& checked = coverage(Status::Checked);
     checked.launches += observed.withLds;
     checked.accessSites = std::max(checked.accessSites, observed.accessSites);
+    checked.checkedSites = std::max(checked.checkedSites, observed.accessSites);
     checked.barrierSites = std::max(checked.barrierSites, observed.barrierSites);
     KernelCoverage& withoutLds = coverage(Status::NoLds);
     withoutLds.launches = std::max(withoutLds.launches, observed.withoutLds);
