@@ -41,6 +41,9 @@ void adaptRuntime(Module& runtime, const Function& userFunction) {
         function.addFnAttr(userFunction.getFnAttribute(name));
     }
     function.addFnAttr("amdgpu-waves-per-eu", "8,8");
+    // Unoptimised code spills scalars to the lanes of vector registers. LLVM 22 can forget to
+    // reload such a register at the head of a loop (llvm-project#186348), so they are never moved.
+    function.addFnAttr("amdgpu-prealloc-sgpr-spill-vgprs");
   }
 }
 
