@@ -140,7 +140,11 @@ def update_atomically(k: Kernel, region: Region, index: str) -> None:
     ]
     if k.uses_assembly and not wide:
         forms.append(f'asm volatile("ds_add_u32 %0, %1" :: "v"(LDS_ADDRESS({pointer})), "v"(t));')
-    finish_line(k, k.random.choice(forms) + " // oracle: atomic")
+    line = k.random.choice(forms)
+    if "_load" in line or "_store" in line:
+        # Merged with the other arm of a branch, it would lose the line that says it is atomic.
+        line = f"WAVE_SYNC; {line} WAVE_SYNC;"
+    finish_line(k, f"{line} // oracle: atomic")
 
 
 def stray(k: Kernel, region: Region, condition: str) -> None:
