@@ -2,7 +2,7 @@
 """Runs kernels and their mutants under the race checker and under the oracle.
 
 A kernel must pass and compute the right output. A mutant must fail if the oracle finds a race in
-it, and pass if not.
+it, and pass if not. Switching the proofs off must change nothing.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from pathlib import Path
 from mutate import BENCHMARK_KERNELS, ROOT, Mutant, mutants_of
 
 sys.path.append(str(ROOT / "test/property"))
-from judges import FAIL, PASS, Judges, is_racy  # noqa: E402
+from judges import FAIL, PASS, WITHOUT_PROOFS, Judges, is_racy  # noqa: E402
 
 GFX950_KERNELS = ROOT / "test/mutants/Inputs"
 FLAGS = ["-O2", "-std=c++17", f"-I{BENCHMARK_KERNELS}", f"-I{GFX950_KERNELS}", f"-I{ROOT}"]
@@ -46,10 +46,14 @@ class Subject:
         expects_race = is_racy(self.judges.ask_oracle(plain).findings[kernel])
         if expects_race and not is_mutant:
             return "WRONG: the oracle finds a race"
+        report = self.scratch / "report.json"
         for schedule in range(self.schedules):
-            result = self.judges.ask_checker(checked, self.scratch / "report.json", schedule)
+            result = self.judges.ask_checker(checked, report, schedule)
+            unproven = self.judges.ask_checker(checked, report, schedule, WITHOUT_PROOFS)
             if result.status != (FAIL if expects_race else PASS):
                 return f"WRONG: status {result.status} with --seed {schedule} {result.gaps}"
+            if (result.status, result.findings) != (unproven.status, unproven.findings):
+                return f"WRONG: {WITHOUT_PROOFS} changes the findings with --seed {schedule}"
         if not is_mutant:
             return "clean"
         return "found" if expects_race else "not racy"

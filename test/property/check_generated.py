@@ -9,7 +9,7 @@ from pathlib import Path
 
 from generator import RUN, generate
 from generator.kernel import Kernel
-from judges import Finding, Judgement, Judges, is_racy
+from judges import WITHOUT_PROOFS, Finding, Judgement, Judges, is_racy
 
 
 def has_exact_lines(kernel: Kernel, expected: set[Finding]) -> bool:
@@ -73,6 +73,7 @@ class Batch:
                 self.complain(k, f"only the oracle finds {missed}, only the checker {invented}")
             verdict = "racy" if is_racy(expected) else "race-free"
             totals.update([verdict, f"{k.family}, {verdict}"])
+            totals[f"{verdict}, {checker.proven.get(k.name, 'no')} accesses proven"] += 1
             totals["racy, compared by line"] += is_exact and is_racy(expected)
             totals["line pairs"] += is_exact * len(expected)
 
@@ -84,6 +85,10 @@ class Batch:
     def check(self, schedules: int, totals: Counter[str]) -> None:
         first = self.ask_checker(0)
         self.compare_with_oracle(first, totals)
+        unproven = self.ask_checker(0, WITHOUT_PROOFS)
+        self.compare_runs(first, unproven, WITHOUT_PROOFS)
+        if any(k.has_lock for k in self.kernels):
+            self.compare_with_oracle(unproven, Counter())
         for schedule in range(1, schedules):
             self.compare_runs(first, self.ask_checker(schedule), f"--seed {schedule}")
 

@@ -6,7 +6,7 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 # "race", "lanes" or "bounds", and two places as file:line, the lesser first.
@@ -14,16 +14,19 @@ Finding = tuple[str, str, str]
 KINDS = {"lds_race": "race", "lds_lane_conflict": "lanes", "lds_out_of_bounds": "bounds"}
 PASS, FAIL, NO_VERDICT, WARNINGS = 0, 1, 3, 4
 UNDECIDED = re.compile(r"undecided_wait: .*/(\S+:\d+):\d+: .*/(\S+:\d+):\d+ \(kernel (\w+)\)")
+WITHOUT_PROOFS = "proofs=0"
 
 
 @dataclass
 class Judgement:
-    findings: defaultdict[str, set[Finding]]  # By kernel.
     output: str
     status: int
-    gaps: list[str]
-    # The pairs on which the checker says that it has no verdict, by kernel.
-    undecided: defaultdict[str, set[Finding]]
+    # These two are by kernel. The second has the pairs on which the checker gives no verdict.
+    findings: defaultdict[str, set[Finding]] = field(default_factory=lambda: defaultdict(set))
+    undecided: defaultdict[str, set[Finding]] = field(default_factory=lambda: defaultdict(set))
+    gaps: list[str] = field(default_factory=list)
+    # "all", "some" or "no", for how many of a kernel's accesses were proven and not checked.
+    proven: dict[str, str] = field(default_factory=dict)
 
 
 def make_finding(kind: str, first: str, second: str) -> Finding:
@@ -44,6 +47,28 @@ def run(
     if done.returncode not in statuses:
         raise RuntimeError(f"{' '.join(words)}: status {done.returncode}\n{done.stderr[-4000:]}")
     return done
+
+
+def read_report(report: Path, result: Judgement) -> Judgement:
+    checks = json.loads(report.read_text())["checks"]
+    check = next(each for each in checks if each["sanitizer"] == "consan")
+    for found in check["findings"]:
+        details = found["metadata"]
+        first = details["first_location"]
+        places = [first, details.get("second_location", first)]
+        lines = [Path(place).name.rpartition(":")[0] for place in places]
+        if details["detector"] == "runtime":
+            result.findings[found["kernel_name"]].add(make_finding(KINDS[found["code"]], *lines))
+    for gap in check["reason"].split("; ") if check["reason"] else []:
+        if pair := UNDECIDED.fullmatch(gap):
+            result.undecided[pair[3]].add(make_finding("race", pair[1], pair[2]))
+        else:
+            result.gaps.append(gap)
+    for kernel in check["coverage"]:
+        sites = kernel["fields"]
+        amount = "all" if sites["access_checked_always"] == "0" else "some"
+        result.proven[kernel["object_id"]] = "no" if sites["access_proven"] == "0" else amount
+    return result
 
 
 class Judges:
@@ -78,31 +103,13 @@ class Judges:
             LDSRACE_SIM_LATE_LOADS="1",
             LDSRACE_SIM_THREADS="1",
         )
-        check = next(
-            c for c in json.loads(report.read_text())["checks"] if c["sanitizer"] == "consan"
-        )
-        findings: defaultdict[str, set[Finding]] = defaultdict(set)
-        for found in check["findings"]:
-            details = found["metadata"]
-            first = details["first_location"]
-            places = [first, details.get("second_location", first)]
-            lines = [Path(place).name.rpartition(":")[0] for place in places]
-            if details["detector"] == "runtime":
-                findings[found["kernel_name"]].add(make_finding(KINDS[found["code"]], *lines))
-        gaps = []
-        undecided: defaultdict[str, set[Finding]] = defaultdict(set)
-        for gap in check["reason"].split("; ") if check["reason"] else []:
-            if pair := UNDECIDED.fullmatch(gap):
-                undecided[pair[3]].add(make_finding("race", pair[1], pair[2]))
-            else:
-                gaps.append(gap)
-        return Judgement(findings, done.stdout, done.returncode, gaps, undecided)
+        return read_report(report, Judgement(done.stdout, done.returncode))
 
     def ask_oracle(self, command: Sequence[object]) -> Judgement:
         done = run(command, (0, 1), LD_PRELOAD=f"{self.build}/lib/librace_oracle.so")
-        findings: defaultdict[str, set[Finding]] = defaultdict(set)
+        result = Judgement(done.stdout, done.returncode)
         for line in done.stdout.splitlines():
             if line.startswith("oracle "):
                 _, kernel, kind, first, second = line.split()
-                findings[kernel].add(make_finding(kind, first, second))
-        return Judgement(findings, done.stdout, done.returncode, [], defaultdict(set))
+                result.findings[kernel].add(make_finding(kind, first, second))
+        return result
