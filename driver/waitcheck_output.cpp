@@ -202,8 +202,11 @@ void writeJsonLine(const FileScan& file, const ObjectScan& object, const Routine
 
 void printRoutine(const FileScan& file, const ObjectScan& object, const RoutineScan& routine,
                   size_t maxListed, raw_ostream& out) {
+  if (routine.listed.empty() && routine.gaps.empty())
+    return;
+  std::string name = demangle(routine.name);
   auto printOwner = [&] {
-    out << (routine.isKernel ? "  kernel " : "  function ") << demangle(routine.name) << "\n";
+    out << (routine.isKernel ? "  kernel " : "  function ") << name << "\n";
   };
   auto printSite = [&](const char* role, const CodeSite& site) {
     out << "  " << describe(role, site) << "\n";

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/SHA256.h>
 #include <llvm/Support/ThreadPool.h>
@@ -43,6 +44,7 @@ private:
   struct Worker {
     waitcheck::Checker checker;
     std::map<std::string, isa::InstructionCache::Reader> readers;
+    std::map<const isa::InstructionCache::Reader*, StringMap<std::string>> texts;
   };
 
   Worker& worker() {
@@ -185,11 +187,9 @@ private:
       uint64_t offset = address - section->address;
       return CodeSite{section->name.str(), offset, section->fileOffset + offset};
     };
-    const isa::Disassembler& disassembler = readerFor(object.target()).disassembler();
     auto siteOf = [&](uint64_t address) {
       CodeSite site = placeOf(address);
-      if (std::optional<isa::Decoded> decoded = disassembler.decode(code.bytesFrom(address)))
-        site.instruction = disassembler.text(*decoded);
+      site.instruction = textAt(code.bytesFrom(address), readerFor(object.target()));
       site.sourceLocation = sourceLocation(lines.framesAt(address));
       return site;
     };
@@ -208,6 +208,16 @@ private:
     for (const waitcheck::Gap& gap : result.gaps)
       scan.gaps.emplace_back(gap.kind, siteOf(gap.address));
     return scan;
+  }
+
+  /// The kernels of a library tend to have the same findings.
+  const std::string& textAt(ArrayRef<uint8_t> bytes, isa::InstructionCache::Reader& reader) {
+    bytes = bytes.take_front(reader.decode(bytes).length);
+    auto [entry, isNew] = worker().texts[&reader].try_emplace(toStringRef(bytes));
+    if (std::optional<isa::Decoded> decoded =
+            isNew && !bytes.empty() ? reader.disassembler().decode(bytes) : std::nullopt)
+      entry->second = reader.disassembler().text(*decoded);
+    return entry->second;
   }
 
   static std::string sourceLocation(const std::vector<isa::SourceFrame>& frames) {

@@ -219,7 +219,7 @@ Expected<StringRef> containerAt(const void* start) {
   constexpr uint64_t unknownLength = uint64_t{1} << 46;
   StringRef bytes(static_cast<const char*>(start), unknownLength);
   if (bytes.starts_with(elfMagic))
-    return bytes.take_front(elfExtent(bytes.data()));
+    return bytes.take_front(elfExtent(static_cast<const char*>(start)));
   if (bytes.starts_with(compressedMagic)) {
     Expected<CompressedBundle> bundle = readCompressedHeader(bytes);
     if (!bundle)

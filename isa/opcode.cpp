@@ -93,17 +93,15 @@ void classifyDs(StringRef name, Opcode& opcode) {
   LdsAccess& lds = opcode.prototype.lds;
   bool isCounter = name == "APPEND" || name == "CONSUME";
   lds.bytes = isCounter || name.starts_with("PK_ADD_") ? 4 : typeBytes(name);
+  bool isAtomic =
+      isCounter || startsWithAny(name, {"ADD_", "SUB_", "RSUB_", "INC_", "DEC_", "MIN_", "MAX_",
+                                        "AND_", "OR_", "XOR_", "MSKOR_", "CMPST_", "WRXCHG",
+                                        "WRAP_", "PK_ADD_", "CONDXCHG32_"});
+  lds.kind = StringSwitch<Kind>(name)
+                 .StartsWith("READ", Kind::Read)
+                 .StartsWith("WRITE", Kind::Write)
+                 .Default(isAtomic ? Kind::Atomic : Kind::Unknown);
   if (lds.bytes == 0 || name.contains("SRC2"))
-    lds.kind = Kind::Unknown;
-  else if (name.starts_with("READ"))
-    lds.kind = Kind::Read;
-  else if (name.starts_with("WRITE"))
-    lds.kind = Kind::Write;
-  else if (isCounter || startsWithAny(name, {"ADD_", "SUB_", "RSUB_", "INC_", "DEC_", "MIN_",
-                                             "MAX_", "AND_", "OR_", "XOR_", "MSKOR_", "CMPST_",
-                                             "WRXCHG", "WRAP_", "PK_ADD_", "CONDXCHG32_"}))
-    lds.kind = Kind::Atomic;
-  else
     lds.kind = Kind::Unknown;
   lds.laneStride = name.contains("ADDTID") ? 4 : 0;
   lds.base = isCounter || lds.laneStride != 0 ? Base::M0 : Base::Register;

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t maxWorkspaceBytes = 32 << 20;
 /// The last attempt can only remove findings, so it may be given up if the graph grows too much.
 constexpr size_t maxGrowth = 3;
-constexpr size_t blocksAlwaysAllowed = 512;
+constexpr size_t blocksAlwaysAllowed = 1024;
 
 unsigned threadCountOf(const Workgroup& workgroup) {
   uint64_t threads = workgroup.threadLimit;
@@ -28,8 +28,23 @@ unsigned threadCountOf(const Workgroup& workgroup) {
 
 bool isClean(const Hazards& hazards) { return hazards.findings.empty() && hazards.gaps.empty(); }
 
+/// A consumer that follows its producer within one block is a hazard whenever that block runs.
+bool dependsOnBranches(const Hazards& hazards, const Graph& graph) {
+  std::vector<uint64_t> blockStarts;
+  for (const Block& block : graph.blocks)
+    if (!block.steps.empty() && !hazards.findings.empty())
+      blockStarts.push_back(block.steps.front().address);
+  std::ranges::sort(blockStarts);
+  return !hazards.gaps.empty() || llvm::any_of(hazards.findings, [&](const Finding& finding) {
+    return finding.consumer <= finding.producer ||
+           std::ranges::upper_bound(blockStarts, finding.producer) !=
+               std::ranges::upper_bound(blockStarts, finding.consumer);
+  });
+}
+
 std::vector<uint64_t> consumersIn(const Hazards& hazards) {
   std::vector<uint64_t> consumers;
+  consumers.reserve(hazards.findings.size() + hazards.gaps.size());
   for (const Finding& finding : hazards.findings)
     consumers.push_back(finding.consumer);
   for (const Gap& gap : hazards.gaps)
@@ -162,7 +177,7 @@ Result Checker::check(Code& code, const Routine& routine) {
   Hazards hazards = findHazards(graph, routine, nullptr);
   if (hazards.needsFootprints)
     llvm::append_range(result.findings, Refinement(*this, graph, routine, {}).run().findings);
-  if (!isClean(hazards) && !options.keepsInfeasiblePaths)
+  if (!options.keepsInfeasiblePaths && dependsOnBranches(hazards, graph))
     hazards = Refinement(*this, graph, routine, consumersIn(hazards)).run();
   llvm::append_range(result.findings, hazards.findings);
   llvm::append_range(result.gaps, hazards.gaps);

@@ -23,7 +23,6 @@
 namespace ldsrace::waitcheck {
 namespace {
 
-using isa::Control;
 using isa::MemoryClass;
 using LdsKind = isa::LdsAccess::Kind;
 
@@ -78,7 +77,8 @@ public:
           flowInto(entry, id == 0 ? PendingSet() : allProbes());
     while (!worklist.empty())
       visit(worklist.take());
-    // A doubtful conflict does not drop its operation, so only the first of each is kept here.
+    // An overlap that is in doubt does not drop its operation, so only the first of each is kept
+    // here.
     llvm::DenseSet<uint64_t> doubtful;
     for (const Finding& finding : llvm::make_second_range(findings))
       if (finding.isCertain || doubtful.insert(finding.producer).second)
@@ -159,6 +159,12 @@ private:
 
   void leave(const Block& block) {
     board.store(scratch);
+    if (block.guesses) {
+      for (Pending& operation : scratch)
+        operation.passedGuess |=
+            operation.queue() == Queue::Vector && operation.exposedAt == 0 && !isProbe(operation);
+      normalize(scratch);
+    }
     for (BlockId successor : block.successors)
       flowInto(successor, scratch);
     if (!block.otherWavesResume.empty()) {
@@ -246,7 +252,7 @@ private:
     });
   }
 
-  /// Reports any conflict, and returns whether it is certain.
+  /// Reports any conflict, and returns whether the bytes certainly overlap.
   bool conflicts(Pending operation, const Event& access, Waves waves) {
     const Event& earlier = events[operation.event];
     if (!mayRace(earlier.step->instruction->lds.kind, access.step->instruction->lds.kind))
@@ -259,7 +265,7 @@ private:
     if (overlap != Overlap::None)
       report(operation, *access.step,
              {.kind = waves == Waves::Same ? Finding::Kind::LdsInFlight : Finding::Kind::Barrier,
-              .isCertain = overlap == Overlap::Certain});
+              .isCertain = overlap == Overlap::Certain && !operation.passedGuess});
     return overlap == Overlap::Certain;
   }
 

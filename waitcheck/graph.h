@@ -43,6 +43,8 @@ struct Block {
 
   // Only in an unrolled graph.
   llvm::ArrayRef<FootprintId> footprints; ///< One for each step that may touch LDS.
+  /// Its branch goes both ways for lack of knowledge, and is not the test that ends a loop.
+  bool guesses = false;
   /// The blocks where other waves go on from the barrier that ends this one.
   llvm::SmallVector<BlockId, 0> otherWavesResume;
 

@@ -38,12 +38,14 @@ struct Event {
 
 /// An outstanding operation, in one word so that sets of them sort and merge quickly.
 ///
-///   63         37 36   35 34          8  7            6    0
-///   | exposedAt | queue |    event     | isFromCaller | age |
+///   63        37 36   35 34    9  8            7              6   0
+///   | exposedAt | queue | event | passedGuess | isFromCaller | age |
 struct Pending {
   uint64_t age : 7 = 0;
   uint64_t isFromCaller : 1 = 0;
-  uint64_t event : 27 = 0;
+  /// A load to LDS that has gone by a branch where Block::guesses.
+  uint64_t passedGuess : 1 = 0;
+  uint64_t event : 26 = 0;
   uint64_t queueNumber : 2 = 0;
   /// For an LDS access that was outstanding at the last barrier, that barrier, and otherwise 0.
   /// Other waves cannot tell when it retires, so no wait clears it and it keeps its age.

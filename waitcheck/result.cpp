@@ -8,7 +8,7 @@ std::string describe(const Finding& finding) {
     missing += " vmcnt(" + std::to_string(finding.wait.vm) + ")";
   if (finding.wait.lgkm != isa::WaitCounts::maxLgkm)
     missing += " lgkmcnt(" + std::to_string(finding.wait.lgkm) + ")";
-  const char* doubt = finding.isCertain ? "" : ", unless their run-time addresses differ";
+  const char* doubt = finding.isCertain ? "" : ", unless run-time values rule it out";
   switch (finding.kind) {
   case Finding::Kind::Use:
     return missing + " before use of " + toString(finding.registers);

@@ -19,7 +19,8 @@ struct Finding {
   };
 
   Kind kind = Kind::Use;
-  /// False where an LDS address is known only as a range, or not at all.
+  /// False where an LDS address is not known exactly, or a load to LDS reaches the consumer only
+  /// by way of a branch on run-time values.
   bool isCertain = true;
   /// The weakest wait that would do.
   isa::WaitCounts wait;

@@ -35,8 +35,8 @@ bool ThreadMachine::readsBlurred(const isa::Instruction& instruction) const {
   for (isa::RegisterRange range : instruction.reads)
     for (unsigned number = range.first; number < range.end(); ++number) {
       const ThreadValue& value = registers[number];
-      if (!value.isExact() && !value.isBlurred &&
-          !(instruction.isVector && range.first == isa::reg::exec))
+      bool onlyMasksLanes = instruction.isVector && range.first == isa::reg::exec;
+      if (!value.isExact() && !value.isBlurred && !onlyMasksLanes)
         return false;
       isAnyBlurred |= value.isBlurred;
     }

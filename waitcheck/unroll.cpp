@@ -55,6 +55,29 @@ struct LiveList {
   size_t keyCount = 0;
 };
 
+/// By block: whether it has one successor in its innermost loop and one outside. A loop is taken
+/// to be the blocks from the target of a backward branch to its last source.
+std::vector<bool> findLoopTests(const Graph& graph) {
+  std::vector<std::optional<BlockId>> lastSource(graph.blocks.size());
+  for (auto [id, block] : llvm::enumerate(graph.blocks))
+    for (BlockId successor : block.successors)
+      if (successor <= id)
+        lastSource[successor] = id;
+  std::vector<bool> isTest(graph.blocks.size());
+  std::vector<BlockId> openLoops;
+  for (auto [id, block] : llvm::enumerate(graph.blocks)) {
+    if (lastSource[id])
+      openLoops.push_back(id);
+    while (!openLoops.empty() && lastSource[openLoops.back()] < id)
+      openLoops.pop_back();
+    isTest[id] = !openLoops.empty() && llvm::count_if(block.successors, [&](BlockId successor) {
+                                         return successor >= openLoops.back() &&
+                                                successor <= lastSource[openLoops.back()];
+                                       }) == 1;
+  }
+  return isTest;
+}
+
 class Unroller {
 public:
   Unroller(const UnrollRequest& request, ThreadValues& values, Footprints& footprints)
@@ -192,12 +215,12 @@ private:
       ThreadValue& value = arriving[key];
       if (value == copies[known.front()].values[key])
         continue;
-      llvm::SmallVector<ThreadValue, copiesBeforeWidening> seen;
+      llvm::SmallVector<ThreadValue, longestCycle + 1> seen;
       uint32_t steps = 0;
-      for (CopyId id : known.take_front(copiesBeforeWidening)) {
+      for (CopyId id : known) {
         ThreadValue earlier = copies[id].values[key];
         steps |= earlier.pattern == value.pattern ? earlier.base - value.base : 0;
-        if (!llvm::is_contained(seen, earlier))
+        if (seen.size() <= longestCycle && !llvm::is_contained(seen, earlier))
           seen.push_back(earlier);
       }
       if (seen.size() <= longestCycle)
@@ -296,6 +319,8 @@ private:
     const BlockPredicates& predicates = request.slices[id].predicates;
     std::optional<WaveSet> taking = decide(id);
     history.barriers += original.endsInBarrier() ? 1 : 0;
+    block.guesses =
+        request.slicing.wantsAddresses && !taking && original.isConditional() && !endsLoop[id];
     for (auto [index, successor] : llvm::enumerate(original.successors)) {
       History onward = history;
       if (taking)
@@ -368,6 +393,7 @@ private:
   ThreadValues& values;
   Footprints& footprints;
   ThreadMachine machine;
+  std::vector<bool> endsLoop = findLoopTests(graph);
   std::vector<LiveList> liveLists;
   std::deque<Copy> copies;
   llvm::DenseMap<std::pair<FunctionId, BlockId>, llvm::SmallVector<CopyId, 2>> copiesOf;

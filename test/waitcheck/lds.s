@@ -45,7 +45,7 @@ kernel masked_index
   global_load_lds_dword v0, s[0:1]
   ds_read_b32 v3, v1
   ds_read_b32 v3, v1 offset:512
-  ds_read_b32 v3, v1 offset:4 // expect: unless their run-time addresses differ
+  ds_read_b32 v3, v1 offset:4 // expect: unless run-time values rule it out
   s_endpgm
 
 kernel buffers_at_a_run_time_base
@@ -229,6 +229,41 @@ tile_kernel ring_wraps_by_a_branch
   next_tile 1
   ds_read_b32 v3, v4
   end_of_tile
+
+// A compiler lays out an if and its else one after the other, with a flag between them.
+tile_kernel one_of_two_waits
+  s_mov_b32 s10, 0
+1:
+  s_and_b32 s11, s10, 1
+  v_lshl_add_u32 v4, s11, 9, v2
+  s_add_u32 s10, s10, 1
+  s_xor_b32 s11, s11, 1
+  s_lshl_b32 s7, s11, 9
+  s_add_u32 m0, s6, s7
+  global_load_lds_dword v1, s[0:1]
+  s_mov_b64 s[12:13], -1
+  s_cmp_eq_u32 s2, 0
+  s_cbranch_scc0 2f
+  s_waitcnt vmcnt(0)
+  s_mov_b64 s[12:13], 0
+2:
+  s_andn2_b64 vcc, exec, s[12:13]
+  s_cbranch_vccnz 3f
+  s_waitcnt vmcnt(1)
+3:
+  s_barrier
+  ds_read_b32 v3, v4
+  end_of_tile
+
+tile_kernel branch_skips_the_load_that_the_wait_counts
+  s_mov_b32 m0, s6
+  global_load_lds_dword v1, s[0:1]
+  s_cbranch_scc1 1f
+  global_load_lds_dword v1, s[0:1] offset:512
+1:
+  s_waitcnt vmcnt(1)
+  ds_read_b32 v3, v1 // expect: vmcnt(0) before access to the bytes of a load to LDS, unless
+  s_endpgm
 
 kernel address_crosses_lanes
   v_lshlrev_b32 v1, 2, v0

@@ -20,7 +20,9 @@ PLACED = re.compile(
 
 
 def waitcheck(path: Path) -> tuple[int, str]:
-    done = subprocess.run(["ldsrace", "waitcheck", path], stdout=subprocess.PIPE, text=True)
+    done = subprocess.run(
+        ["ldsrace", "waitcheck", path], stdout=subprocess.PIPE, text=True, check=False
+    )
     return done.returncode, done.stdout
 
 

@@ -25,9 +25,9 @@ public:
   Oracle(Code& code, OracleSettings settings) : code(code), settings(settings) {}
 
   OracleResult run(uint64_t entry) {
-    std::vector<Wave> starts;
-    for (uint32_t bits = 0; bits < (settings.runsScalarCode ? 32U : 1U); ++bits)
-      starts.push_back({.address = entry, .sgprs = {bits & 3, (bits >> 2) & 3}, .scc = bits >= 16});
+    std::vector<Wave> starts(settings.runsScalarCode ? 32 : 1);
+    for (uint32_t bits = 0; bits < starts.size(); ++bits)
+      starts[bits] = {.address = entry, .sgprs = {bits & 3, (bits >> 2) & 3}, .scc = bits >= 16};
     explore(starts, [&](const Wave& wave, const Step& step) {
       if (step.instruction->control == Control::Wait)
         result.loadsAtWait.try_emplace(step.address);

@@ -198,7 +198,7 @@ TEST(RandomGraphs, NoPathThatCanRunIsRuledOut) {
 
 TEST(ThreadValues, ResultsAllowForEveryConcreteOperand) {
   constexpr unsigned threads = 96;
-  std::mt19937 random(1);
+  std::mt19937 random(seedCount());
   ThreadValues values(threads);
   struct Pair {
     ThreadValue abstract;
