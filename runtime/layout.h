@@ -104,6 +104,7 @@ struct LoadProgress {
 /// Written only by its own wave.
 struct alignas(64) Wave {
   uint64_t slot;
+  uint64_t nodes; ///< The slot's.
   uint32_t index;
   uint32_t time;
   uint32_t quickBytes; ///< As `ldsBytes`, but 0 where the quick check does not apply.

@@ -118,12 +118,7 @@ HOOK uint64_t __ldsrace_variable_table(uint64_t handle) {
 /// Precedes a kernel's return, which lanes may reach at different times, or the wave's s_endpgm.
 HOOK void __ldsrace_leave(uint64_t handle, uint32_t wholeWave) {
   onWave(handle, 0, [&](Wave& wave) {
-    uint32_t leaving =
-        wholeWave != 0 ? wave.liveLanes : __builtin_popcountll(target::activeLanes());
-    uint32_t live = 0;
-    if (target::isLeader())
-      live = target::Workgroup::add(wave.liveLanes, -leaving);
-    if (target::fromLeader(live) == leaving)
+    if (wholeWave != 0 || target::Workgroup::add(wave.liveLanes, -1U) == 1)
       endWave(wave);
   });
 }

@@ -98,6 +98,7 @@ inline void startWave(Wave& wave, const Slot& slot, const target::Position& here
                       uint32_t features) {
   uint32_t start = slot.startTime;
   wave.slot = uint64_t(&slot);
+  wave.nodes = nodeOf(slot, 0);
   wave.index = here.thread / target::waveSize;
   wave.features = features;
   wave.ldsBytes = here.ldsBytes;

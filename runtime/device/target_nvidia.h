@@ -52,37 +52,42 @@ inline Position position() {
     asm volatile(before "sys" after : __VA_ARGS__ : "memory")
 #define SIZED(before, operation, operands)                                                         \
   if constexpr (sizeof(T) == 4) {                                                                  \
-    SCOPED(before, operation "32 " operands, "=r"(old) : "l"(&at), "r"(a), "r"(b));                \
+    SCOPED(before, operation "32 " operands,                                                       \
+           "=r"(old) : "l"((__attribute__((address_space(1))) const T*)&at), "r"(a), "r"(b));      \
   } else {                                                                                         \
-    SCOPED(before, operation "64 " operands, "=l"(old) : "l"(&at), "l"(a), "l"(b));                \
+    SCOPED(before, operation "64 " operands,                                                       \
+           "=l"(old) : "l"((__attribute__((address_space(1))) const T*)&at), "l"(a), "l"(b));      \
   }
 
 template <int Scope>
 struct Atomics {
   template <int Order = __ATOMIC_RELAXED, typename T>
   static T load(const T& at) {
-    return ordered<Order, T>(0, 0,
-                             [&](T& old, T a, T b) { SIZED("ld.relaxed.", ".b", "%0, [%1];") });
+    return ordered<Order, T>(
+        0, 0, [&](T& old, T a, T b) { SIZED("ld.relaxed.", ".global.b", "%0, [%1];") });
   }
   template <int Order = __ATOMIC_RELAXED, typename T>
   static void store(T& at, decltype(+at) value) {
-    ordered<Order, T>(value, 0, [&](T& old, T a, T b) { SIZED("st.relaxed.", ".b", "[%1], %2;") });
+    ordered<Order, T>(value, 0,
+                      [&](T& old, T a, T b) { SIZED("st.relaxed.", ".global.b", "[%1], %2;") });
   }
   template <int Order = __ATOMIC_RELAXED, typename T>
   static T compareAndSwap(T& at, decltype(+at) expected, decltype(+at) value) {
     return ordered<Order, T>(expected, value, [&](T& old, T a, T b) {
-      SIZED("atom.relaxed.", ".cas.b", "%0, [%1], %2, %3;")
+      SIZED("atom.relaxed.", ".global.cas.b", "%0, [%1], %2, %3;")
     });
   }
   template <int Order = __ATOMIC_RELAXED, typename T>
   static T add(T& at, decltype(+at) value) {
-    return ordered<Order, T>(
-        value, 0, [&](T& old, T a, T b) { SIZED("atom.relaxed.", ".add.u", "%0, [%1], %2;") });
+    return ordered<Order, T>(value, 0, [&](T& old, T a, T b) {
+      SIZED("atom.relaxed.", ".global.add.u", "%0, [%1], %2;")
+    });
   }
   template <typename T>
   static T raise(T& at, decltype(+at) value) {
-    return ordered<__ATOMIC_RELAXED, T>(
-        value, 0, [&](T& old, T a, T b) { SIZED("atom.relaxed.", ".max.u", "%0, [%1], %2;") });
+    return ordered<__ATOMIC_RELAXED, T>(value, 0, [&](T& old, T a, T b) {
+      SIZED("atom.relaxed.", ".global.max.u", "%0, [%1], %2;")
+    });
   }
 
 private:
