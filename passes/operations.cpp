@@ -29,6 +29,8 @@ InLds originInLds(const Value* object) {
 
 /// Narrower scopes order only the lanes of one wave, which are in order anyway.
 uint32_t orderingOf(const Instruction& instruction, AtomicOrdering order) {
+  if (!Target::of(*instruction.getModule())->runsInLockstep())
+    return 0;
   std::optional<StringRef> scope =
       instruction.getContext().getSyncScopeName(*getAtomicSyncScopeID(&instruction));
   if (scope && (scope->starts_with("wavefront") || scope->starts_with("singlethread")))

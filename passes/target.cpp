@@ -39,6 +39,7 @@ class Amd final : public Target {
   [[nodiscard]] uint32_t waveSize() const override { return 64; }
   [[nodiscard]] StringRef runtime() const override { return amdRuntime(); }
   [[nodiscard]] bool hasReadableCode() const override { return true; }
+  [[nodiscard]] bool runsInLockstep() const override { return true; }
 
   [[nodiscard]] bool isBarrier(const IntrinsicInst& call) const override {
     return call.getIntrinsicID() == Intrinsic::amdgcn_s_barrier;
@@ -97,6 +98,7 @@ class Nvidia final : public Target {
   [[nodiscard]] uint32_t waveSize() const override { return 32; }
   [[nodiscard]] StringRef runtime() const override { return nvidiaRuntime(); }
   [[nodiscard]] bool hasReadableCode() const override { return false; }
+  [[nodiscard]] bool runsInLockstep() const override { return false; }
 
   [[nodiscard]] bool isBarrier(const IntrinsicInst& call) const override {
     return nameOf(call) == "llvm.nvvm.barrier0" ||

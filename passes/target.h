@@ -25,6 +25,8 @@ public:
   [[nodiscard]] virtual uint32_t waveSize() const = 0;
   /// The device runtime, as bitcode.
   [[nodiscard]] virtual llvm::StringRef runtime() const = 0;
+  /// Without lockstep the runtime cannot follow atomics, and only barriers order waves.
+  [[nodiscard]] virtual bool runsInLockstep() const = 0;
   /// Whether a kernel's machine code can be read, as isa/ describes it.
   [[nodiscard]] virtual bool hasReadableCode() const = 0;
 

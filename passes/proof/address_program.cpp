@@ -29,6 +29,11 @@ using Blocks = SmallPtrSet<BasicBlock*, 16>;
 constexpr size_t mostOperations = 8192;
 constexpr size_t mostInstructions = 1 << 16;
 
+bool isAccess(const Operation& operation, const FunctionPlan& kernel) {
+  return operation.inLds == InLds::Always ||
+         (operation.inLds == InLds::Maybe && kernel.total.castsLdsPointers);
+}
+
 Error checkIsProvable(const Function& kernel, const FunctionPlan& plan, const UnitPlan& plans) {
   if (plan.operations.size() > mostOperations || kernel.getInstructionCount() > mostInstructions)
     return failure("it is too large");
@@ -46,12 +51,10 @@ Error checkIsProvable(const Function& kernel, const FunctionPlan& plan, const Un
                plans.find(function)->second.assembly.at(operation.instruction).steps,
                [](const AssemblyStep& step) { return step.kind != AssemblyStep::Kind::Barrier; })))
         return failure("its inline assembly or an intrinsic touches LDS");
-      if (operation.inLds == InLds::Maybe && plan.total.castsLdsPointers)
-        return failure("a generic pointer may or may not point into LDS");
-      bool isEvent = operation.inLds == InLds::Always || operation.kind == Kind::Barrier ||
+      bool isEvent = isAccess(operation, plan) || operation.kind == Kind::Barrier ||
                      operation.kind == Kind::Assembly;
       if (isEvent && function != &kernel)
-        return failure("a function that it calls has an LDS access or a barrier");
+        return failure("a function that it calls may access LDS, or has a barrier");
     }
   }
   return Error::success();
@@ -117,7 +120,7 @@ private:
     size_t barriers = operation.kind == Kind::Assembly
                           ? plan.assembly.at(operation.instruction).steps.size()
                           : size_t{operation.kind == Kind::Barrier};
-    if (barriers == 0 && operation.inLds != InLds::Always)
+    if (barriers == 0 && !isAccess(operation, plan))
       return;
     withEvents.insert(block);
     if (barriers != 0) {

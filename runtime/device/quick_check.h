@@ -11,8 +11,8 @@ namespace ldsrace::runtime {
 inline bool recordQuickly(const Wave& wave, uint32_t word, Cell mine) {
   uint64_t cell = uint64_t(&firstCellOf(wave, word));
   bool passedTwin = false;
-#pragma nounroll
-  for (uint32_t passed = 0;; ++passed) {
+#pragma unroll
+  for (uint32_t passed = 0; passed <= Node::cellCount; ++passed) {
     Cell seen(target::Workgroup::load(global<uint64_t>(cell)));
     if (seen.time() < mine.time()) {
       Cell old(target::Workgroup::compareAndSwap(global<uint64_t>(cell), seen.bits(), mine.bits()));
@@ -21,11 +21,12 @@ inline bool recordQuickly(const Wave& wave, uint32_t word, Cell mine) {
     bool isOwn = seen.wave() == mine.wave();
     if (seen.isTwinOf(mine) && (isOwn || passedTwin))
       return true;
-    if ((!isOwn && seen.conflictsWith(mine)) || passed == Node::cellCount)
+    if (!isOwn && seen.conflictsWith(mine))
       return false;
     passedTwin |= seen.isTwinOf(mine);
     cell = wave.nodes + word * uint32_t{sizeof(Node)} + passed * sizeof(uint64_t);
   }
+  return false;
 }
 
 /// Returns whether the calling lane's access needs no more. `isIntact(offset, address, bits)` says
@@ -41,14 +42,15 @@ bool checkQuickly(const Wave& wave, Cell access, uint32_t address, uint32_t byte
   Cell mine = access.withBytes(((1U << width) - 1) << inWord);
   uint32_t bits = ~0U >> (32 - 8 * width) << 8 * inWord;
 
-  bool isDone = true;
-  uint32_t offset = 0;
+  auto checkWord = [&](uint32_t offset) {
+    bool wasIntact = isIntact(offset, address + offset, bits);
+    return recordQuickly(wave, (address + offset) / 4, mine) && wasIntact;
+  };
+  // Most accesses are to one word, and should not pay for a loop.
+  bool isDone = checkWord(0);
 #pragma nounroll
-  do {
-    isDone &= isIntact(offset, address + offset, bits);
-    isDone &= recordQuickly(wave, (address + offset) / 4, mine);
-    offset += 4;
-  } while (offset < bytes);
+  for (uint32_t offset = 4; offset < bytes; offset += 4)
+    isDone &= checkWord(offset);
   return isDone;
 }
 

@@ -1,2 +1,2 @@
-add_unit_test(runtime SOURCES cell_test.cpp options_test.cpp site_table_test.cpp
+add_unit_test(runtime SOURCES cell_test.cpp options_test.cpp range_test.cpp site_table_test.cpp
               LIBRARIES ldsrace_results)
