@@ -14,7 +14,10 @@ from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-WORKLOADS = {"gemm_direct": "gemm_double_buffered", "attention_direct": "flash_attention"}
+WORKLOADS = {
+    "gemm_direct": "gemm_double_buffered",
+    "attention_direct": "flash_attention",
+}
 
 
 def seconds(command: Sequence[object], **environment: str) -> float:
@@ -34,7 +37,7 @@ def fastest(jobs: Sequence[Callable[[], float]], rounds: int) -> list[float]:
 
 
 def time_overhead(build: Path, code: Path, rounds: int) -> None:
-    """What two more launches add to a run leaves out the host's part."""
+    """What ten more launches add to a run leaves out the host's part."""
     workload = WORKLOADS.get(code.stem, code.stem)
     jobs = [
         partial(
@@ -43,20 +46,29 @@ def time_overhead(build: Path, code: Path, rounds: int) -> None:
             LDSRACE_SIM_OBSERVE=observe,
         )
         for observe in "01"
-        for launches in (1, 3)
+        for launches in (1, 11)
     ]
     times = fastest(jobs, rounds)
-    bare, observed = (times[1] - times[0]) * 500, (times[3] - times[2]) * 500
+    bare, observed = (times[1] - times[0]) * 100, (times[3] - times[2]) * 100
     print(f"{code.stem:22}{bare:7.0f} ms, observed {observed:5.0f} ms: {observed / bare:.2f}x")
 
 
 def tiled_gemm(build: Path, side: int) -> float:
     """The whole command, from its start to its verdict."""
     tiles, count = side // 16, side * side
-    launch: list[object] = [build / "bin/ldsrace", "launch", build / "bench/observer/kernels.hsaco"]
+    launch: list[object] = [
+        build / "bin/ldsrace",
+        "launch",
+        build / "bench/observer/kernels.hsaco",
+    ]
     launch += ["--device", "sim", "--kernel", "tiled", "--grid", f"{tiles},{tiles}"]
     launch += ["--block", "16,16"]
-    for argument in (f"fill:1:f32:{count}", f"fill:2:f32:{count}", f"zeros:f32:{count}", side):
+    for argument in (
+        f"iota:f32:{count}",
+        f"iota:f32:{count}",
+        f"zeros:f32:{count}",
+        side,
+    ):
         launch += ["--arg", argument]
     return seconds(launch)
 

@@ -61,7 +61,7 @@ bool endsWalk(const Op& op) {
 void execute(const Op& op, Walker& walker) {
   auto readsAny = [&](const Registers& registers) {
     return llvm::any_of(op.reads, [&](isa::RegisterRange range) {
-      return !(op.isVector && range.first == isa::reg::exec) && registers.any(range);
+      return (!op.isVector || range.first != isa::reg::exec) && registers.any(range);
     });
   };
   const bool depends =

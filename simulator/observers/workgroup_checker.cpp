@@ -357,7 +357,8 @@ void WorkgroupChecker::pause() {
   const bool isFull =
       records.size() > mostRecords || shapes.size() > mostShapes ||
       llvm::any_of(waves, [](const Wave& wave) { return wave.path.steps.size() > mostSteps; });
-  if (!isFull && (++pauses < 2 || !std::has_single_bit(pauses)))
+  ++pauses;
+  if (!isFull && (pauses < 2 || !std::has_single_bit(pauses)))
     return;
   check(/*isBarrier=*/false);
   if (records.empty() && shapes.size() > shapesWorthKeeping)

@@ -50,7 +50,9 @@ class Observed:
         verdict = "fail" if is_racy(self.findings[kernel]) else "warn" if warnings else "pass"
         is_right = verdict == ("fail" if is_racy_in_source else "pass")
         is_allowed = is_right or (verdict == "warn" and may_warn)
-        return f"{'' if is_allowed and 'missing_wait' not in warnings else 'WRONG '}{truth}, {verdict}"
+        # Deleting a hand-written wait can leave a register without one, too.
+        is_allowed &= is_racy_in_source or "missing_wait" not in warnings
+        return f"{'' if is_allowed else 'WRONG '}{truth}, {verdict}"
 
 
 def compare_batch(batch: Batch, totals: Counter[str]) -> None:
@@ -70,16 +72,22 @@ def compare_batch(batch: Batch, totals: Counter[str]) -> None:
         is_exact = has_exact_lines(k, expected | found)
         differs = bool(found - expected) if has_flags else found != expected
         if "WRONG" in outcome or (is_exact and differs):
-            batch.complain(
-                k, f"{outcome}: runtime {sorted(expected - found)}, observer {sorted(found - expected)}"
-            )
+            missed, invented = sorted(expected - found), sorted(found - expected)
+            batch.complain(k, f"{outcome}: only the runtime {missed}, only the observer {invented}")
         totals["line pairs"] += is_exact * len(found)
 
 
 class MutatedKernel(Subject):
     def judge(self, code: tuple[Path, Path], kernel: str, is_mutant: bool) -> str:
         checked, plain = (
-            [self.judges.program("races_bench"), self.workload, path, "small", 1, kernel]
+            [
+                self.judges.program("races_bench"),
+                self.workload,
+                path,
+                "small",
+                1,
+                kernel,
+            ]
             for path in code
         )
         report = self.scratch / "report.json"
@@ -110,11 +118,17 @@ def main() -> int:
         problems += [f"{folder}: {problem}" for problem in batch.problems]
     for folder in (BENCHMARK_KERNELS, GFX950_KERNELS) if args.mutants else ():
         for file in sorted(folder.glob(f"{args.mutants}.hip")):
-            for mutant, outcome in MutatedKernel(judges, file, args.scratch.resolve(), 1).own_mutants():
+            for mutant, outcome in MutatedKernel(
+                judges, file, args.scratch.resolve(), 1
+            ).own_mutants():
                 totals[f"mutants: {outcome}"] += 1
                 if "WRONG" in outcome:
                     problems.append(f"{file}:{mutant.line if mutant else ''}: {outcome}")
-    print(*problems, *(f"{name}: {count}" for name, count in sorted(totals.items())), sep="\n")
+    print(
+        *problems,
+        *(f"{name}: {count}" for name, count in sorted(totals.items())),
+        sep="\n",
+    )
     print(f"{len(problems)} disagreements")
     return 1 if problems else 0
 
