@@ -38,6 +38,7 @@ add_library(ldsrace_plugin MODULE
   plugin.cpp
   prepare.cpp
   proof/address_program.cpp
+  proof/event_slicer.cpp
   proof/proven_copies.cpp
   proof/value_slicer.cpp
   site_table_builder.cpp

@@ -7,6 +7,7 @@
 
 #include "isa/instruction.h"
 #include "isa/mc_target.h"
+#include "runtime/cell.h"
 
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringMap.h>
@@ -36,6 +37,10 @@ struct AssemblyStep {
   AssemblyValue lanes; ///< Empty if the block has not changed EXEC by then.
 
   [[nodiscard]] bool isAccess() const { return kind < Kind::Barrier; }
+  [[nodiscard]] runtime::AccessKind accessKind() const {
+    using enum runtime::AccessKind;
+    return std::array{Read, Write, AtomicWrite, LoadToLds}[static_cast<size_t>(kind)];
+  }
 };
 
 struct AssemblyBlock {

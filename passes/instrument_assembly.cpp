@@ -153,10 +153,7 @@ private:
   }
 
   void checkInActiveLanes(const AssemblyStep& step) {
-    AccessKind kind = step.kind == Kind::Read     ? AccessKind::Read
-                      : step.kind == Kind::Store  ? AccessKind::Write
-                      : step.kind == Kind::Atomic ? AccessKind::AtomicWrite
-                                                  : AccessKind::LoadToLds;
+    AccessKind kind = step.accessKind();
     Value* site = builder.accessSite(call, kind, step.lds.bytes);
     loadSteps.emitInAssembly(call, step.ordinal, kind == AccessKind::LoadToLds ? site : nullptr);
     if (step.lanes.empty())

@@ -1,5 +1,6 @@
 #include "passes/instrument_module.h"
 
+#include "passes/address_spaces.h"
 #include "passes/consult_final_code.h"
 #include "passes/embedded.h"
 #include "passes/instrument_function.h"
@@ -109,6 +110,11 @@ SiteTable::Kernel describeKernel(Function& kernel, UnitPlan& plans,
 
 void instrumentFunctions(Module& module, OptimizationLevel level, UnitRecords& records,
                          SiteTableBuilder& sites) {
+  // One that is only read has become a constant, which LLVM's LDS lowering passes over unless it is
+  // dead.
+  for (GlobalVariable& variable : module.globals())
+    if (variable.getAddressSpace() == LdsSpace)
+      variable.setConstant(false);
   UnitPlan plans = planUnit(module);
   for (const Function& function : module)
     if (isImport(function) && !function.use_empty())
@@ -117,7 +123,7 @@ void instrumentFunctions(Module& module, OptimizationLevel level, UnitRecords& r
     return !isKernel(*entry.first) && entry.first->hasAddressTaken();
   });
   DenseMap<const Function*, LoadSteps> loadSteps = consultFinalCode(module, level, plans);
-  DenseMap<const Function*, KernelProof> proofs = prepareProofs(plans, sites);
+  DenseMap<const Function*, KernelProof> proofs = prepareProofs(plans, loadSteps, sites);
 
   std::unique_ptr<Module> runtime = loadDeviceRuntime(module);
   adaptRuntime(*runtime, *plans.front().first);

@@ -26,10 +26,13 @@ namespace ldsrace::proof {
 
 AS_ARRAY(Operation, opcode, bits, operands, constant, limit)
 AS_ARRAY(Input, source, index, offset, offsetInBuffer, bytes)
-AS_ARRAY(Event, isBarrier, kind, pointer, offset, bytes, guard, checksOwnBounds, storesConstant)
+AS_ARRAY(Progress::Step, checkpoint, issued, retired)
+AS_ARRAY(Progress, checkpoint, drains, steps)
+AS_ARRAY(Event, type, kind, pointer, offset, bytes, index, checksOwnBounds, storesConstant)
 AS_ARRAY(Edge, condition, target, turn, phiValues)
 AS_ARRAY(Block, phis, operations, events, edges, isLoopHeader, decidesBarriers, endedLoop)
-AS_ARRAY(Program, waveSize, variableBytes, inputs, operations, blocks, counters, guardCount)
+AS_ARRAY(Program, waveSize, variableBytes, inputs, operations, blocks, counters, progress,
+         guardCount)
 
 } // namespace ldsrace::proof
 

@@ -4,7 +4,7 @@
 #include "passes/proof/address_program.h"
 
 #include "isa/error.h"
-#include "passes/proof/value_slicer.h"
+#include "passes/proof/event_slicer.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/PostOrderIterator.h>
@@ -29,28 +29,20 @@ using Blocks = SmallPtrSet<BasicBlock*, 16>;
 constexpr size_t mostOperations = 8192;
 constexpr size_t mostInstructions = 1 << 16;
 
-bool isAccess(const Operation& operation, const FunctionPlan& kernel) {
-  return operation.inLds == InLds::Always ||
-         (operation.inLds == InLds::Maybe && kernel.total.castsLdsPointers);
-}
-
 Error checkIsProvable(const Function& kernel, const FunctionPlan& plan, const UnitPlan& plans) {
   if (plan.operations.size() > mostOperations || kernel.getInstructionCount() > mostInstructions)
     return failure("it is too large");
   if (kernel.hasOptNone())
     return failure("it is not optimised");
-  if (plan.total.loadsToLds)
-    return failure("it has loads to LDS");
   if (plan.total.callsUnknownCode || plan.total.callsOtherUnits)
     return failure("it calls code that is not known here");
   for (Function* function : plan.reach) {
     for (const Operation& operation : plans.find(function)->second.operations) {
       if (operation.kind == Kind::Unsupported ||
           (operation.kind == Kind::Assembly &&
-           any_of(
-               plans.find(function)->second.assembly.at(operation.instruction).steps,
-               [](const AssemblyStep& step) { return step.kind != AssemblyStep::Kind::Barrier; })))
-        return failure("its inline assembly or an intrinsic touches LDS");
+           !all_of(plans.find(function)->second.assembly.at(operation.instruction).steps,
+                   isSliceable)))
+        return failure("an LDS address is computed in its inline assembly, or is not understood");
       bool isEvent = isAccess(operation, plan) || operation.kind == Kind::Barrier ||
                      operation.kind == Kind::Assembly;
       if (isEvent && function != &kernel)
@@ -62,9 +54,10 @@ Error checkIsProvable(const Function& kernel, const FunctionPlan& plan, const Un
 
 class Extractor {
 public:
-  Extractor(Function& kernel, const FunctionPlan& plan, SiteTableBuilder& sites,
-            const LoopInfo& loops, ArrayRef<BasicBlock*> inOrder)
-      : kernel(kernel), plan(plan), sites(sites), loops(loops), postDominators(kernel) {
+  Extractor(Function& kernel, const FunctionPlan& plan, const LoadSteps& loadSteps,
+            SiteTableBuilder& sites, const LoopInfo& loops, ArrayRef<BasicBlock*> inOrder)
+      : kernel(kernel), plan(plan), loadSteps(loadSteps), sites(sites), loops(loops),
+        postDominators(kernel) {
     for (BasicBlock* block : inOrder) {
       Loop* loop = loops.getLoopFor(block);
       members[loops.isLoopHeader(block) ? loop->getParentLoop() : loop].push_back(block);
@@ -76,16 +69,29 @@ public:
 
   AddressProgram run() {
     ValueSlicer slicer(kernel, *Target::of(*kernel.getParent()), numbers, program);
-    Blocks withBarriers, withEvents;
-    for (const Operation& operation : plan.operations)
-      if (BasicBlock* block = operation.instruction->getParent(); numbers.contains(block))
-        addEvents(slicer, operation, withBarriers, withEvents);
+    EventSlicer events(plan, loadSteps, sites, slicer, program);
+    for (BasicBlock* block : blocks)
+      events.slice(*block, program.blocks[numbers[block]].events);
     translatePhis(slicer);
     size_t addressRegisters = program.operations.size();
 
-    for (BasicBlock* block : withEvents)
-      for (BasicBlock* earlier : inverse_depth_first_ext(block, leadToEvents))
-        (void)earlier;
+    // Progress after the last access and the last barrier is of no interest.
+    auto has = [&](BasicBlock* block, proof::Event::Type type) {
+      return is_contained(
+          map_range(program.blocks[numbers[block]].events, std::mem_fn(&proof::Event::type)), type);
+    };
+    using enum proof::Event::Type;
+    for (BasicBlock* block : blocks)
+      if (has(block, Access) || has(block, Barrier))
+        for (BasicBlock* earlier : inverse_depth_first_ext(block, leadToEvents))
+          (void)earlier;
+    Blocks withBarriers, withEvents;
+    for (BasicBlock* block : blocks) {
+      if (leadToEvents.contains(block) && (has(block, Barrier) || has(block, Progress)))
+        withBarriers.insert(block);
+      if (withBarriers.contains(block) || has(block, Access))
+        withEvents.insert(block);
+    }
     sliceBranches(slicer, withEvents);
     for (BasicBlock* block : deciders(withBarriers))
       program.blocks[numbers[block]].decidesBarriers = true;
@@ -95,7 +101,7 @@ public:
     for (auto [element, phi] : slicer.phis)
       if (phi >= addressRegisters && loops.isLoopHeader(cast<PHINode>(element.first)->getParent()))
         program.counters.push_back(phi);
-    findDataDependence(slicer);
+    findDataDependence(slicer, events.guarded);
     return std::move(result);
   }
 
@@ -111,43 +117,6 @@ private:
         turnsOfNextRounds[block] = nextTurn++;
       }
     }
-  }
-
-  void addEvents(ValueSlicer& slicer, const Operation& operation, Blocks& withBarriers,
-                 Blocks& withEvents) {
-    BasicBlock* block = operation.instruction->getParent();
-    std::vector<proof::Event>& events = program.blocks[numbers[block]].events;
-    size_t barriers = operation.kind == Kind::Assembly
-                          ? plan.assembly.at(operation.instruction).steps.size()
-                          : size_t{operation.kind == Kind::Barrier};
-    if (barriers == 0 && !isAccess(operation, plan))
-      return;
-    withEvents.insert(block);
-    if (barriers != 0) {
-      withBarriers.insert(block);
-      events.push_back({.isBarrier = true});
-      return;
-    }
-
-    const DataLayout& layout = kernel.getDataLayout();
-    APInt offset(layout.getIndexTypeSizeInBits(operation.pointer->getType()), 0);
-    const Value* base = operation.pointer->stripAndAccumulateConstantOffsets(
-        layout, offset, /*AllowNonInbounds=*/true);
-    uint32_t guard =
-        guardOfSite.try_emplace(sites.siteOf(operation), guardOfSite.size()).first->second;
-    program.guardCount = guardOfSite.size();
-    const auto* store = dyn_cast<StoreInst>(operation.instruction);
-    accesses.push_back({&operation, numbers[block], events.size()});
-    events.push_back(
-        {.kind = accessKindOf(operation),
-         .pointer = slicer.pointer(base),
-         .offset = offset.getSExtValue(),
-         .bytes = slicer.integer(operation.bytes),
-         .guard = guard,
-         .storesConstant =
-             store != nullptr &&
-             layout.getTypeStoreSize(store->getValueOperand()->getType()) <= 16 &&
-             llvm::isa<ConstantInt, ConstantFP, ConstantAggregateZero>(store->getValueOperand())});
   }
 
   /// A phi needs to know which way threads came, so its predecessors keep their branches.
@@ -166,7 +135,7 @@ private:
     }
   }
 
-  void findDataDependence(ValueSlicer& slicer) {
+  void findDataDependence(ValueSlicer& slicer, ArrayRef<EventSlicer::Guarded> accesses) {
     DenseMap<Register, SmallVector<Register>> users = phiUsers;
     SetVector<Register> tainted;
     for (auto [index, operation] : enumerate(program.operations)) {
@@ -181,9 +150,8 @@ private:
         tainted.set_union(users[tainted[i]]);
     };
     spread();
-    for (auto [operation, block, index] : accesses)
-      result.guards[operation].dependsOnData =
-          tainted.contains(program.blocks[block].events[index].pointer);
+    for (auto [operation, events, index] : accesses)
+      result.guards[operation].dependsOnData = tainted.contains((*events)[index].pointer);
 
     // An address that a loop advances can also run past the end, if data decides the loop's length.
     for (BasicBlock* block : keptBranches)
@@ -191,10 +159,10 @@ private:
           header != proof::Edge::nowhere)
         append_range(users[slicer.integer(conditionOf(*block))], program.blocks[header].phis);
     spread();
-    for (auto [operation, block, index] : accesses) {
-      proof::Event& event = program.blocks[block].events[index];
+    for (auto [operation, events, index] : accesses) {
+      proof::Event& event = (*events)[index];
       Guard& guard = result.guards[operation];
-      guard.index = event.guard;
+      guard.index = event.index;
       guard.checksOwnBounds = event.checksOwnBounds =
           tainted.contains(event.pointer) && llvm::isa<ConstantInt>(operation->bytes);
     }
@@ -263,6 +231,7 @@ private:
 
   Function& kernel;
   const FunctionPlan& plan;
+  const LoadSteps& loadSteps;
   SiteTableBuilder& sites;
   const LoopInfo& loops;
   PostDominatorTree postDominators;
@@ -274,8 +243,6 @@ private:
   DenseMap<const BasicBlock*, uint32_t> numbers, turns, turnsOfNextRounds;
   uint32_t nextTurn = 0;
 
-  DenseMap<uint32_t, uint32_t> guardOfSite;
-  std::vector<std::tuple<const Operation*, uint32_t, size_t>> accesses; ///< With their events.
   size_t translatedPhis = 0;
   DenseMap<std::pair<Register, const BasicBlock*>, Register> phiValues;
   DenseMap<Register, SmallVector<Register>> phiUsers;
@@ -292,6 +259,7 @@ bool hasOrdinaryBranch(const BasicBlock* block) {
 } // namespace
 
 Expected<AddressProgram> extractAddressProgram(Function& kernel, const UnitPlan& plans,
+                                               const LoadSteps& loadSteps,
                                                SiteTableBuilder& sites) {
   const FunctionPlan& plan = plans.find(&kernel)->second;
   if (Error error = checkIsProvable(kernel, plan, plans))
@@ -304,7 +272,7 @@ Expected<AddressProgram> extractAddressProgram(Function& kernel, const UnitPlan&
   // Threads leave a loop in different rounds, each with the values of its own last one.
   for (Loop* loop : loops)
     formLCSSARecursively(*loop, dominators, &loops, nullptr);
-  return Extractor(kernel, plan, sites, loops, to_vector(order)).run();
+  return Extractor(kernel, plan, loadSteps, sites, loops, to_vector(order)).run();
 }
 
 } // namespace ldsrace::passes

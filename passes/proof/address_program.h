@@ -1,5 +1,6 @@
 #pragma once
 
+#include "passes/load_steps.h"
 #include "passes/site_table_builder.h"
 #include "passes/unit_plan.h"
 #include "runtime/proof/program.h"
@@ -20,6 +21,7 @@ struct AddressProgram {
 
 /// Puts the kernel's loops in LCSSA form. An error completes "no proof, because ...".
 llvm::Expected<AddressProgram> extractAddressProgram(llvm::Function& kernel, const UnitPlan& plans,
+                                                     const LoadSteps& loadSteps,
                                                      SiteTableBuilder& sites);
 
 } // namespace ldsrace::passes

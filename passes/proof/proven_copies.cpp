@@ -47,14 +47,16 @@ bool remarkOnAccesses(OptimizationRemarkEmitter& remarks, const FunctionPlan& pl
 
 } // namespace
 
-DenseMap<const Function*, KernelProof> prepareProofs(const UnitPlan& plans,
-                                                     SiteTableBuilder& sites) {
+DenseMap<const Function*, KernelProof>
+prepareProofs(const UnitPlan& plans, DenseMap<const Function*, LoadSteps>& loadSteps,
+              SiteTableBuilder& sites) {
   DenseMap<const Function*, KernelProof> proofs;
   for (const auto& [kernel, plan] : plans) {
     if (!preparesProofs || !isKernel(*kernel) || !plan.needsShadow())
       continue;
     OptimizationRemarkEmitter remarks(kernel);
-    Expected<AddressProgram> addresses = extractAddressProgram(*kernel, plans, sites);
+    Expected<AddressProgram> addresses =
+        extractAddressProgram(*kernel, plans, loadSteps[kernel], sites);
     if (!addresses) {
       remarks.emit(OptimizationRemarkMissed(remarkPass, "NoProof", kernel)
                    << "every LDS access of this kernel is checked as it runs, because "

@@ -12,7 +12,8 @@ struct KernelProof {
 };
 
 /// Must come before any function is instrumented. Its remarks say why a kernel has no proof.
-llvm::DenseMap<const llvm::Function*, KernelProof> prepareProofs(const UnitPlan& plans,
-                                                                 SiteTableBuilder& sites);
+llvm::DenseMap<const llvm::Function*, KernelProof>
+prepareProofs(const UnitPlan& plans, llvm::DenseMap<const llvm::Function*, LoadSteps>& loadSteps,
+              SiteTableBuilder& sites);
 
 } // namespace ldsrace::passes

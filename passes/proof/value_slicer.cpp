@@ -131,8 +131,9 @@ Register ValueSlicer::equals(const Instruction& at, Register value, const Consta
 //===--- Integers ---------------------------------------------------------------------------===//
 
 Register ValueSlicer::of(Element element) {
-  return element.first->getType()->isPointerTy() ? pointer(element.first)
-                                                 : integer(element.first, element.second);
+  return element.second == asPointer || element.first->getType()->isPointerTy()
+             ? pointer(element.first)
+             : integer(element.first, element.second);
 }
 
 /// The value is no wider than 64 bits.
@@ -421,14 +422,49 @@ Register ValueSlicer::variable(const GlobalVariable& variable) {
 }
 
 Register ValueSlicer::pointer(const Value* value) {
-  if (auto known = registers.find({value, 0}); known != registers.end())
+  if (auto known = pointers.find(value); known != pointers.end())
     return known->second;
   SaveAndRestore deeper(depth, depth + 1);
   std::optional<Register> result = depth < maxDepth ? translatePointer(value) : std::nullopt;
   Register defined =
       result ? *result
              : emit(nullptr, {.opcode = Opcode::Unknown, .bits = 64, .limit = maxUIntN(64)});
-  return registers[{value, 0}] = defined;
+  return pointers[value] = defined;
+}
+
+Register ValueSlicer::spreadOverLanes(const Instruction& at, Register base, uint64_t stride) {
+  Register first = emit(at, Opcode::FirstLane, 64, base);
+  Register lane = query(at, {LaunchQuery::What::Lane});
+  return emit(at, Opcode::Add, 64, first,
+              emit(at, Opcode::Multiply, 64, lane, constant(stride, 64)));
+}
+
+/// Tells the address in a sum from the offset.
+static bool looksLikeAddress(const Value* value, unsigned depth = 4) {
+  const auto* user = dyn_cast<Operator>(value);
+  return user != nullptr && depth != 0 &&
+         (llvm::isa<PtrToIntOperator>(user) ||
+          any_of(user->operand_values(),
+                 [&](const Value* each) { return looksLikeAddress(each, depth - 1); }));
+}
+
+/// Only adding to a 32-bit address means the same wherever its variable lies.
+std::optional<Register> ValueSlicer::translateAddress(const Value* value) {
+  const auto* user = dyn_cast<Operator>(value);
+  if (user == nullptr || layout.getTypeSizeInBits(value->getType()) != 32 ||
+      value->getType()->isVectorTy())
+    return std::nullopt;
+  if (user->getOpcode() == Instruction::PtrToInt || user->getOpcode() == Instruction::IntToPtr)
+    return pointer(user->getOperand(0));
+  const auto* maybeDisjoint = dyn_cast<PossiblyDisjointInst>(value);
+  if (user->getOpcode() != Instruction::Add &&
+      (maybeDisjoint == nullptr || !maybeDisjoint->isDisjoint()))
+    return std::nullopt;
+  unsigned addressAt = looksLikeAddress(user->getOperand(0)) ? 0 : 1;
+  Register address = pointer(user->getOperand(addressAt)),
+           offset = integer(user->getOperand(1 - addressAt));
+  const auto* at = dyn_cast<Instruction>(value);
+  return emit(at, {Opcode::Add, 64, {address, emit(at, {Opcode::SignExtend, 64, {offset}, 32})}});
 }
 
 std::optional<Register> ValueSlicer::translatePointer(const Value* value) {
@@ -438,11 +474,14 @@ std::optional<Register> ValueSlicer::translatePointer(const Value* value) {
   if (const auto* cast = dyn_cast<AddrSpaceCastOperator>(value))
     return pointer(cast->getPointerOperand());
   if (const auto* phi = dyn_cast<PHINode>(value))
-    return addPhi(*phi, 0, 64);
+    return addPhi(*phi, asPointer, 64);
   if (const auto* choice = dyn_cast<SelectInst>(value)) {
     Register condition = integer(choice->getCondition()), ifTrue = pointer(choice->getTrueValue());
     return emit(*choice, Opcode::Select, 64, condition, ifTrue, pointer(choice->getFalseValue()));
   }
+
+  if (!value->getType()->isPointerTy() || Operator::getOpcode(value) == Instruction::IntToPtr)
+    return translateAddress(value);
 
   const auto* step = dyn_cast<GEPOperator>(value);
   unsigned indexBits = layout.getIndexTypeSizeInBits(value->getType());

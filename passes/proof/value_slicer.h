@@ -14,8 +14,9 @@ class ValueSlicer {
 public:
   using Register = proof::Register;
 
-  /// A scalar, or one element of a vector.
+  /// A scalar, or one element of a vector; or, with `asPointer` for that, an address.
   using Element = std::pair<const llvm::Value*, unsigned>;
+  static constexpr unsigned asPointer = ~1U;
 
   /// Operations go to the program's block that `blockNumbers` gives for their instruction's.
   ValueSlicer(const llvm::Function& kernel, const Target& target,
@@ -23,7 +24,10 @@ public:
               proof::Program& program);
 
   Register integer(const llvm::Value* value, unsigned element = 0);
+  /// Also for an integer that is an LDS address.
   Register pointer(const llvm::Value* value);
+  /// Where each lane of a load to LDS writes.
+  Register spreadOverLanes(const llvm::Instruction& at, Register base, uint64_t stride);
   /// Either of the two, by its type.
   Register of(Element element);
   Register constant(uint64_t value, unsigned bits);
@@ -57,6 +61,7 @@ private:
   std::optional<Register> load(const llvm::Instruction& at, const llvm::Value* address,
                                int64_t offset, unsigned bits);
   std::optional<Register> translatePointer(const llvm::Value* value);
+  std::optional<Register> translateAddress(const llvm::Value* value);
   Register variable(const llvm::GlobalVariable& variable);
   bool isUniform(const llvm::Value* value);
 
@@ -66,6 +71,7 @@ private:
   proof::Program& program;
   std::vector<uint32_t> argumentOffsets;
   llvm::DenseMap<Element, Register> registers;
+  llvm::DenseMap<const llvm::Value*, Register> pointers;
   std::map<std::pair<uint64_t, unsigned>, Register> constants;
   llvm::DenseMap<const llvm::GlobalVariable*, uint64_t> variables;
   llvm::DenseMap<const llvm::Value*, bool> uniformity;

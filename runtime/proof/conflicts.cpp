@@ -6,6 +6,9 @@ namespace {
 using runtime::AccessKind;
 using runtime::kindsConflict;
 
+/// Against other waves, a load to LDS is a write.
+uint32_t classOf(AccessKind kind) { return static_cast<uint32_t>(kind) % 4; }
+
 /// Whether an access of that kind by `own` waves may race with any of the `others`.
 bool meets(AccessKind kind, uint32_t own, const std::array<uint32_t, 4>& others) {
   uint32_t rivals = 0;
@@ -90,8 +93,22 @@ ConflictFinder::AccessId ConflictFinder::add(const Event& event, ValueTable::Id 
 }
 
 void ConflictFinder::blame(const Access& access) {
-  proof.unproven.set(access.event->guard % proof.unproven.size());
+  if (program.guardCount == 0)
+    throw NoProof();
+  proof.unproven.set(access.event->index % proof.unproven.size());
   blamesControlFlow |= access.isExact;
+}
+
+void ConflictFinder::checkAgainstLoad(AccessId id, AccessId loadId) {
+  const Access &access = accesses[id], &load = accesses[loadId];
+  fuel.burn(1);
+  if (access.extent.end <= load.extent.begin || load.extent.end <= access.extent.begin)
+    return;
+  fuel.burn(access.spans.size() * load.spans.size() / 8);
+  for (Span own : access.spans)
+    for (Span pending : load.spans)
+      if (own.begin < pending.end && pending.begin < own.end)
+        blame(access);
 }
 
 void ConflictFinder::check(const std::vector<AccessId>& interval) {
@@ -104,7 +121,7 @@ void ConflictFinder::check(const std::vector<AccessId>& interval) {
   extents.fill({~0U, 0, 0});
   for (AccessId id : interval) {
     const Access& access = accesses[id];
-    auto kind = static_cast<uint32_t>(access.event->kind);
+    auto kind = classOf(access.event->kind);
     all[kind] |= access.waves;
     stray[kind] |= access.strayWaves;
     extents[kind] = {std::min(extents[kind].begin, access.extent.begin),
@@ -143,7 +160,7 @@ void ConflictFinder::compareSpans(const std::vector<const Access*>& suspects) {
       }
   };
   forEachGranule([](const Access& access, uint32_t wave, Waves& waves) {
-    waves[static_cast<uint32_t>(access.event->kind)] |= wave;
+    waves[classOf(access.event->kind)] |= wave;
   });
   forEachGranule([&](const Access& access, uint32_t wave, Waves& waves) {
     if ((waves[0] | waves[1] | waves[2] | waves[3]) != wave &&

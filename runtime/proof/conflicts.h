@@ -18,6 +18,8 @@ public:
   /// Names one execution of an access by `threads`, and checks what needs no other access.
   AccessId add(const Event& event, ValueTable::Id pointer, ValueTable::Id bytes,
                const Threads& threads);
+  /// A pending load to LDS conflicts even with its own wave's accesses.
+  void checkAgainstLoad(AccessId id, AccessId loadId);
   /// `interval` is sorted.
   void check(const std::vector<AccessId>& interval);
 

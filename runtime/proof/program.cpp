@@ -18,9 +18,8 @@ bool Program::isValid() const {
            (operation.opcode != Opcode::Input || operation.constant < inputs.size());
   };
   auto isValidEvent = [&](const Event& event) {
-    return event.isBarrier ||
-           (isRegister(event.pointer) && isRegister(event.bytes) && event.guard < guardCount &&
-            event.kind <= runtime::AccessKind::AtomicWrite);
+    return isRegister(event.pointer) && isRegister(event.bytes) &&
+           (event.type != Event::Type::Progress || event.index < progress.size());
   };
   auto isValidEdge = [&](const Edge& edge) {
     return isRegister(edge.condition) && all_of(edge.phiValues, isRegister) &&

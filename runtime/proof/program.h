@@ -68,14 +68,28 @@ struct Input {
 /// So the program does not depend on where the code generator puts the variables.
 inline constexpr uint32_t offsetBits = 48;
 
-/// An access, or a barrier.
+/// Moves the loads to LDS along; see runtime::Step.
+struct Progress {
+  struct Step {
+    uint32_t checkpoint;
+    int32_t issued;
+    int32_t retired;
+  };
+
+  uint32_t checkpoint = 0; ///< That it makes, or 0.
+  bool drains = false;
+  std::vector<Step> steps;
+};
+
 struct Event {
-  bool isBarrier = false;
+  enum class Type : uint8_t { Access, Barrier, Progress };
+
+  Type type = Type::Access;
   runtime::AccessKind kind = runtime::AccessKind::Read;
   Register pointer = 0;
   int64_t offset = 0;
   Register bytes = 0;
-  uint32_t guard = 0;           ///< Numbers the kernel's access sites.
+  uint32_t index = 0; ///< Of its Progress; or its guard, which numbers the kernel's access sites.
   bool checksOwnBounds = false; ///< Even while its guard is down.
   bool storesConstant = false;
 };
@@ -108,7 +122,8 @@ struct Program {
   std::vector<Operation> operations;
   std::vector<Block> blocks;      ///< Empty if the kernel has no address program.
   std::vector<Register> counters; ///< Loop phis that no address depends on.
-  uint32_t guardCount = 0;
+  std::vector<Progress> progress;
+  uint32_t guardCount = 0; ///< 0 if the kernel cannot skip single sites.
 
   /// Whether every index is in range.
   [[nodiscard]] bool isValid() const;

@@ -11,6 +11,7 @@
 #include "runtime/proof/prover.h"
 
 #include "runtime/proof/conflicts.h"
+#include "runtime/proof/loads_in_flight.h"
 
 #include <unordered_set>
 
@@ -36,7 +37,8 @@ struct Walk {
   std::map<uint32_t, Arrival> waiting; ///< By turn.
   std::vector<ConflictFinder::AccessId> interval;
   std::map<uint32_t, uint32_t> unsureRounds; ///< By loop header, since the last barrier.
-  bool hasGuessed = false;                   ///< Until then, loops end by themselves.
+  LoadsInFlight loads;
+  bool hasGuessed = false; ///< Until then, loops end by themselves.
 };
 
 class Prover {
@@ -86,16 +88,28 @@ private:
 
     for (Register result : block.operations)
       walk.registers[result] = evaluate(walk, program.operations[result], arrival.threads);
-    for (const Event& event : block.events) {
-      if (!event.isBarrier)
-        walk.interval.push_back(conflicts.add(event, walk.registers[event.pointer],
-                                              walk.registers[event.bytes], arrival.threads));
-      else if (walk.waiting.empty())
-        endInterval(walk);
-      else
-        throw NoProof();
-    }
+    for (const Event& event : block.events)
+      runEvent(walk, event, arrival.threads);
     branch(walk, block, arrival.threads);
+  }
+
+  void runEvent(Walk& walk, const Event& event, const Threads& threads) {
+    if (event.type == Event::Type::Access) {
+      auto access =
+          conflicts.add(event, walk.registers[event.pointer], walk.registers[event.bytes], threads);
+      walk.interval.push_back(access);
+      if (event.kind == runtime::AccessKind::LoadToLds)
+        walk.loads.issue(access);
+      else
+        walk.loads.forEachPending([&](uint32_t load) { conflicts.checkAgainstLoad(access, load); });
+      return;
+    }
+    if (!walk.waiting.empty())
+      throw NoProof();
+    if (event.type == Event::Type::Progress)
+      return walk.loads.step(program.progress[event.index]);
+    endInterval(walk);
+    walk.loads.forEachPending([&](uint32_t load) { walk.interval.push_back(load); });
   }
 
   Id evaluate(const Walk& walk, const Operation& operation, const Threads& threads) {
@@ -118,10 +132,11 @@ private:
         stride *= launch.groupSize[axis];
       return threadNumbers(stride, launch.groupSize[operation.constant]);
     }
+    case Opcode::FirstLane:
+      return values.firstLane(walk.registers[operation.operands[0]], threads, !walk.hasGuessed);
     default:
       const auto& [a, b, c] = operation.operands;
-      return values.apply(operation, {walk.registers[a], walk.registers[b], walk.registers[c]},
-                          threads);
+      return values.apply(operation, {walk.registers[a], walk.registers[b], walk.registers[c]});
     }
   }
 
@@ -190,6 +205,7 @@ private:
     tidy(walk.interval);
     append(walk.registers.data(), walk.registers.size());
     append(walk.interval.data(), walk.interval.size());
+    walk.loads.describe(append);
     appendArrival(here.block, here);
     for (const auto& [turn, arrival] : walk.waiting) {
       appendArrival(turn, arrival);

@@ -100,10 +100,7 @@ ValueTable::Id ValueTable::compute(const Operation& operation, std::array<Id, 3>
 #undef BINARY
 }
 
-ValueTable::Id ValueTable::apply(const Operation& operation, std::array<Id, 3> operands,
-                                 const Threads& active) {
-  if (operation.opcode == Opcode::FirstLane)
-    return firstLane(operands[0], active);
+ValueTable::Id ValueTable::apply(const Operation& operation, std::array<Id, 3> operands) {
   fuel.burn(overhead / 4);
   uint64_t what =
       operation.constant << 16 | operation.bits << 8 | static_cast<uint8_t>(operation.opcode);
@@ -113,8 +110,7 @@ ValueTable::Id ValueTable::apply(const Operation& operation, std::array<Id, 3> o
   return entry->second;
 }
 
-/// Any of a wave's threads that may be active may be its first.
-ValueTable::Id ValueTable::firstLane(Id id, const Threads& active) {
+ValueTable::Id ValueTable::firstLane(Id id, const Threads& active, bool isCertain) {
   const Value& value = values[id];
   if (value.ranges.size() == 1)
     return id;
@@ -122,7 +118,7 @@ ValueTable::Id ValueTable::firstLane(Id id, const Threads& active) {
   for (uint32_t first = 0; first < threadCount; first += waveSize) {
     uint32_t end = std::min(first + waveSize, threadCount);
     Range all = {~uint64_t{0}, 0};
-    for (uint32_t thread = first; thread < end; ++thread)
+    for (uint32_t thread = first; thread < end && !(isCertain && all.low <= all.high); ++thread)
       all = active[thread] ? hull(all, value[thread]) : all;
     std::fill(ranges.begin() + first, ranges.begin() + end,
               all.low <= all.high ? all : value[first]);

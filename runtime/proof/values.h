@@ -57,8 +57,9 @@ public:
 
   Id inAllThreads(Range range, bool isUniform);
   Id inEachThread(std::vector<Range> ranges) { return add(std::move(ranges), false); }
-  /// `active` are the threads that may be executing it.
-  Id apply(const Operation& operation, std::array<Id, 3> operands, const Threads& active);
+  Id apply(const Operation& operation, std::array<Id, 3> operands);
+  /// `active` are the threads that may be executing it, or, if `isCertain`, those that are.
+  Id firstLane(Id id, const Threads& active, bool isCertain);
   /// For threads that come to one place from two sides; a thread may be on both.
   Id merge(Id one, const Threads& withOne, Id other, const Threads& withOther);
   /// The first id that had the same contents.
@@ -72,7 +73,6 @@ private:
   Id compute(const Operation& operation, std::array<Id, 3> operands);
   template <typename Function>
   Id map(std::array<Id, 3> operands, Function function);
-  Id firstLane(Id id, const Threads& active);
 
   uint32_t threadCount;
   uint32_t waveSize;

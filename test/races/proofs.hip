@@ -129,10 +129,34 @@ __global__ void onlyForOneArgument(bool isOn, Settings settings, u32* out) {
     out[threadIdx.x] = words[threadIdx.x ^ settings.distance]; // RACE
 }
 
-// REMARK-DAG: remark: every LDS access of this kernel is checked as it runs, because it has loads to LDS
-__global__ void withLoadToLds(const u32* in, u32* /*out*/) {
-  __shared__ u32 words[64];
-  LOAD_TO_LDS(in + threadIdx.x, words, 4);
+template <int Pending>
+__device__ __forceinline__ void streamTiles(const u32* in, u32* out) {
+  __shared__ u32 tiles[3][128];
+  u32 t = threadIdx.x, sum = 0, value = 0;
+  for (u32 i = 0; i < 9; ++i) {
+    LOAD_TO_LDS(in + i * 128 + t, &tiles[i % 3][waveStart()], 4); // RACE
+    asm volatile("s_waitcnt vmcnt(%0)" ::"n"(Pending) : "memory");
+    bareBarrier();
+    if (i != 0)
+      asm volatile("ds_read_b32 %0, %1\ns_waitcnt lgkmcnt(0)" // RACE
+                   : "=v"(value)
+                   : "v"(ldsAddress(tiles[(i - 1) % 3]) + 4 * (t ^ 64))
+                   : "memory");
+    sum += value;
+  }
+  out[t] = sum;
+}
+__global__ void provenPipeline(const u32* in, u32* out) { streamTiles<1>(in, out); }
+__global__ void pipelineWithWeakWait(const u32* in, u32* out) { streamTiles<2>(in, out); }
+
+__device__ __noinline__ void meet() { __syncthreads(); }
+
+// REMARK-DAG: remark: every LDS access of this kernel is checked as it runs, because a function that it calls
+__global__ void withCall(const u32* in, u32* out) {
+  __shared__ u32 words[128];
+  words[threadIdx.x] = in[0];
+  meet();
+  out[threadIdx.x] = words[threadIdx.x ^ 64];
 }
 
 int main() {
@@ -145,7 +169,9 @@ int main() {
   run(leavesItsVariable);
   run(dynamicAliases, 128, 1, 512);
   run(lanesLeaveLoopApart);
-  run(withLoadToLds, 64);
+  run(provenPipeline).expect(128, [](u32 t) { return 8 * ((t ^ 64) + 1) + 28 * 128; });
+  run(pipelineWithWeakWait);
+  run(withCall);
 
   Buffers buffers;
   for (dim3 shape : {dim3(128), dim3(64, 2), dim3(128)})
