@@ -20,6 +20,7 @@ LDSRACE_NVIDIA_BITCODE=\"$<TARGET_OBJECTS:ldsrace_nvidia_bitcode>\";\
 LDSRACE_RESOLVER_BITCODE=\"$<TARGET_OBJECTS:ldsrace_resolver_bitcode>\"")
 
 add_library(ldsrace_plugin MODULE
+  argument_promotion.cpp
   assembly_template.cpp
   consult_final_code.cpp
   embedded.cpp

@@ -144,10 +144,6 @@ public:
 private:
   static constexpr uint32_t readsAndWrites = runtime::Reads | runtime::Writes;
 
-  static bool mayBeLdsPointer(const Value* value) {
-    return value->getType()->isPtrOrPtrVectorTy() && pointsIntoLds(value) != InLds::Never;
-  }
-
   static Value* sizeOf(const Instruction& user, Type* type) {
     return ConstantInt::get(Type::getInt32Ty(user.getContext()),
                             user.getDataLayout().getTypeStoreSize(type));
@@ -202,6 +198,10 @@ InLds pointsIntoLds(const Value* pointer, const GlobalVariable** variable) {
   if (allAre(InLds::Never))
     return InLds::Never;
   return allAre(InLds::Always) ? InLds::Always : InLds::Maybe;
+}
+
+bool mayBeLdsPointer(const Value* value) {
+  return value->getType()->isPtrOrPtrVectorTy() && pointsIntoLds(value) != InLds::Never;
 }
 
 runtime::AccessKind accessKindOf(const Operation& operation) {

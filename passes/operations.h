@@ -46,6 +46,9 @@ std::vector<Operation> findOperations(llvm::Function& function);
 /// Whether a pointer can point into LDS, as far as the pointer's origin shows.
 InLds pointsIntoLds(const llvm::Value* pointer, const llvm::GlobalVariable** variable = nullptr);
 
+/// For a value of any type.
+bool mayBeLdsPointer(const llvm::Value* value);
+
 /// A compare-and-swap counts as a write.
 runtime::AccessKind accessKindOf(const Operation& access);
 

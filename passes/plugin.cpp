@@ -1,5 +1,6 @@
 // The entry point of libldsrace.so. The compiler loads it for the device and for the host.
 
+#include "passes/argument_promotion.h"
 #include "passes/host_thunks.h"
 #include "passes/instrument_module.h"
 #include "passes/loop_promotion.h"
@@ -57,8 +58,10 @@ struct InstrumentPass : PassInfoMixin<InstrumentPass> {
 };
 
 void registerPasses(PassBuilder& builder) {
-  if (PassInstrumentationCallbacks* callbacks = builder.getPassInstrumentationCallbacks())
+  if (PassInstrumentationCallbacks* callbacks = builder.getPassInstrumentationCallbacks()) {
     preventSpeculativePromotion(*callbacks);
+    preventArgumentPromotion(*callbacks);
+  }
   builder.registerPipelineStartEPCallback(
       [](ModulePassManager& passes, OptimizationLevel) { passes.addPass(PreparePass()); });
   builder.registerPipelineEarlySimplificationEPCallback(

@@ -1,5 +1,6 @@
 // A variable that one thread updates in a loop is not loaded by the others ahead of that loop.
-// RUN: %hipcc_ldsrace -O2 %s -o %t
+// Nor is one that a function reads for one thread loaded by all of its callers.
+// RUN: %hipcc_ldsrace -O3 %s -o %t
 // RUN: %run -- %t
 // RUN: exits 1 %run -- %t twice 2>&1 | FileCheck %s
 #include <hip/hip_runtime.h>
@@ -8,6 +9,17 @@ __device__ __attribute__((noinline)) void markIn(int& bits, const int* wanted, i
   for (int i = threadIdx.x; i < count; i += blockDim.x)
     if (wanted[i])
       bits |= i;
+}
+
+__device__ __attribute__((noinline)) int readIf(const int& word, bool isWanted) {
+  return isWanted ? word : 0;
+}
+
+__global__ void readThroughReference(int* out) {
+  __shared__ int words[2];
+  if (threadIdx.x < 2)
+    words[threadIdx.x] = out[threadIdx.x];
+  out[threadIdx.x] = readIf(words[threadIdx.x % 2], threadIdx.x < 64);
 }
 
 __global__ void mark(const int* __restrict__ wanted, int count, int* out) {
@@ -32,5 +44,6 @@ int main(int argc, char**) {
   for (int i = 0; i < count; ++i)
     data[i] = i == 70 || (argc > 1 && i == 1);
   mark<<<1, 128>>>(data, count, data + count);
+  readThroughReference<<<1, 128>>>(data + count);
   return hipDeviceSynchronize() != hipSuccess;
 }
