@@ -49,13 +49,17 @@ bool staysACall(const Function* callee) {
          callee->hasFnAttribute(Attribute::NoInline);
 }
 
-/// Whether the block's own branch depends on the value.
-bool decidesBranch(const Instruction& value) {
+/// Whether the block's own branch depends on the value, or its next round if it is a whole loop.
+bool isNeededInItsBlock(const Instruction& value) {
   SmallPtrSet<const Value*, 8> derived = {&value};
   for (const Instruction& each : make_range(value.getIterator(), value.getParent()->end()))
     if (any_of(each.operands(), [&](const Value* operand) { return derived.contains(operand); }))
       derived.insert(&each);
-  return derived.contains(value.getParent()->getTerminator());
+  const BasicBlock* block = value.getParent();
+  return derived.contains(block->getTerminator()) || any_of(block->phis(), [&](const PHINode& phi) {
+           int backEdge = phi.getBasicBlockIndex(block);
+           return backEdge >= 0 && derived.contains(phi.getIncomingValue(backEdge));
+         });
 }
 
 /// A load can sink only into a block that its own dominates.
@@ -63,7 +67,7 @@ bool staysInItsBlock(const Instruction& instruction) {
   if (!llvm::isa<LoadInst>(instruction) || instruction.isAtomic() || instruction.isVolatile())
     return instruction.mayWriteToMemory() && !llvm::isa<MemIntrinsic>(instruction);
   const BasicBlock* next = instruction.getParent()->getSingleSuccessor();
-  return succ_empty(instruction.getParent()) || decidesBranch(instruction) ||
+  return succ_empty(instruction.getParent()) || isNeededInItsBlock(instruction) ||
          (next != nullptr && next->getSinglePredecessor() == nullptr);
 }
 

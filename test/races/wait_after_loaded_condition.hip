@@ -14,6 +14,20 @@ __global__ void waitsForCondition(const u32* in, u32* out) {
   out[t] = tile[t ^ 64];
 }
 
+// So does a loop that adds up what it loads, if it runs at all.
+__global__ void waitsInLoop(const u32* in, u32* out) {
+  __shared__ u32 tile[128];
+  u32 t = threadIdx.x, sum = 0;
+  LOAD_TO_LDS(in + t, tile + waveStart(), 4);
+  KEEP_ORDER();
+  for (u32 i = 1; i < blockDim.x / 32; ++i)
+    sum += in[t + 77 * i];
+  asm volatile("" ::"v"(sum) : "memory");
+  bareBarrier();
+  out[t] = tile[t ^ 64];
+}
+
 int main() {
+  run(waitsInLoop).expect(128, [](u32 t) { return (t ^ 64) + 1; });
   run(waitsForCondition).expect(128, [](u32 t) { return (t ^ 64) + 1; });
 }
