@@ -82,7 +82,10 @@ private:
 
   void instrument(const Operation& operation) {
     Instruction& at = *operation.instruction;
-    builder.moveAfter(at);
+    if (operation.kind == Kind::Unsupported)
+      builder.moveBefore(at); // In case it never comes back.
+    else
+      builder.moveAfter(at);
     switch (operation.kind) {
     case Kind::Read:
     case Kind::Store:
@@ -106,8 +109,6 @@ private:
       return instrumentAssembly(builder, steps, cast<CallInst>(at), plan.assembly.at(&at),
                                 tracksAtomics());
     case Kind::Unsupported:
-      // First, in case it never comes back.
-      builder.moveBefore(at);
       builder.hook("unsupported", {builder.unsupportedSite(at, operation.problem)});
       return;
     }

@@ -127,6 +127,20 @@ void planVariables(Module& module, UnitPlan& plans) {
   }
 }
 
+/// A kernel that reaches fixed registers is left alone as a whole, but not every caller is known.
+/// So such a function says on entry, before it has set any register, that it runs unchecked.
+void refuseOnEntry(Function& function, FunctionPlan& plan) {
+  bool mattered = plan.own.mayAccessLds || !plan.operations.empty();
+  plan.operations.clear();
+  plan.own.loadsToLds = false;
+  if (mattered)
+    plan.operations.push_back(
+        {.kind = Kind::Unsupported,
+         .instruction = &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(),
+         .problem = "this function's inline assembly keeps values in fixed registers, which a "
+                    "check would overwrite"});
+}
+
 SetVector<Function*> reachFrom(SetVector<Function*> functions, UnitPlan& plans) {
   for (size_t i = 0; i < functions.size(); ++i)
     functions.set_union(plans[functions[i]].callees);
@@ -172,8 +186,13 @@ UnitPlan planUnit(Module& module) {
   }
   planVariables(module, plans);
 
-  for (Function* function : reachFrom(calledFromAnywhere, plans))
-    plans[function].possibleFeatures = allFeatures;
+  for (Function* function : reachFrom(calledFromAnywhere, plans)) {
+    FunctionPlan& plan = plans[function];
+    plan.possibleFeatures = allFeatures;
+    plan.hasUnknownCallers = true;
+    if (plan.own.usesPinnedRegisters)
+      refuseOnEntry(*function, plan);
+  }
   for (auto& [kernel, plan] : plans) {
     if (!isKernel(*kernel))
       continue;

@@ -41,7 +41,10 @@ struct FunctionPlan {
 
   /// The runtime::Feature flags of any kernel that it can run in.
   uint32_t possibleFeatures = 0;
-  [[nodiscard]] bool needsHooks() const { return !operations.empty() && !own.usesPinnedRegisters; }
+  bool hasUnknownCallers = false; ///< Through a pointer, or in other units.
+  [[nodiscard]] bool needsHooks() const {
+    return !operations.empty() && (!own.usesPinnedRegisters || hasUnknownCallers);
+  }
 
   // For a kernel: itself and all that it calls directly or not, and what those can do.
   llvm::SetVector<llvm::Function*> reach;

@@ -32,14 +32,31 @@ __global__ void pinned(const u32* in, u32* out) {
   asm volatile("v_add_u32 %0, v20, %1" : "=v"(out[threadIdx.x]) : "v"(words[threadIdx.x ^ 1]));
 }
 
+// CHECK-DAG: incomplete: {{.*}}fixed registers{{.*}}kernel pinnedBehindPointer
+__device__ u32 storePinned(u32* words) {
+  u32 value = threadIdx.x;
+  asm volatile("v_mov_b32 v20, %0" ::"v"(value + 1) : "v20");
+  words[value] = value;
+  asm volatile("v_mov_b32 %0, v20" : "=v"(value));
+  return value;
+}
+
+__global__ void pinnedBehindPointer(const u32* /*in*/, u32* out) {
+  __shared__ u32 words[64];
+  u32 (*volatile store)(u32*) = storePinned;
+  out[threadIdx.x] = store(words);
+}
+
 int main(int argc, char** /*argv*/) {
   run(opaque, argc > 1 ? 64 : 32);
-  if (argc > 1)
-    run(pinned, 64).expect(64, [](u32 t) { return t + 2; });
+  if (argc == 1)
+    return 0;
+  run(pinned, 64).expect(64, [](u32 t) { return t + 2; });
+  run(pinnedBehindPointer, 64).expect(64, [](u32 t) { return t + 1; });
 }
 
 // CHECK-NOT: exited with status
-// CHECK: ldsrace: no verdict: 0 races; coverage: 1 of 2 launches checked ({{.*}}, 2 unsupported)
+// CHECK: ldsrace: no verdict: 0 races; coverage: 2 of 3 launches checked ({{.*}}, 2 unsupported)
 // JSON: "reason": "{{.*}}unsupported_site:
 // JSON: "execution_status": "error",
 // JSON: "overall_verdict": "error",
