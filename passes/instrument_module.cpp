@@ -122,6 +122,9 @@ void instrumentFunctions(Module& module, OptimizationLevel level, UnitRecords& r
   sites.table.hasAddressTakenFunctions = any_of(plans, [](const auto& entry) {
     return !isKernel(*entry.first) && entry.first->hasAddressTaken();
   });
+  for (const FunctionPlan& plan : make_second_range(plans))
+    if (plan.hasUnknownCallers)
+      append_range(sites.table.excludedFunctions, plan.excludedFunctions);
   DenseMap<const Function*, LoadSteps> loadSteps = consultFinalCode(module, level, plans);
   DenseMap<const Function*, KernelProof> proofs = prepareProofs(plans, loadSteps, sites);
 

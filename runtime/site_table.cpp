@@ -45,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable::Kernel, symbol, problem, instrumen
                                    callsOtherUnits, accessSites, barrierSites, unsupportedSites,
                                    variables, excludedFunctions, addresses, hasProvenCopy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteTable, target, hasAddressTakenFunctions, strings, frames,
-                                   sites, kernels, importedFunctions)
+                                   sites, kernels, importedFunctions, excludedFunctions)
 
 static bool hasValidIndices(const SiteTable& table) {
   size_t texts = table.strings.size();

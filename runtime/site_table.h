@@ -59,6 +59,8 @@ struct SiteTable {
   std::vector<Site> sites;
   std::vector<Kernel> kernels; ///< Sorted by symbol.
   std::vector<std::string> importedFunctions;
+  /// Those that a call through a pointer, or from another unit, can reach.
+  std::vector<std::string> excludedFunctions;
 
   [[nodiscard]] const Kernel* findKernel(std::string_view symbol) const;
 

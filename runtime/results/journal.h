@@ -55,6 +55,7 @@ public:
   [[nodiscard]] uint32_t kernelCount() const { return kernels.size(); }
   /// Ids run from 1 to kernelCount().
   [[nodiscard]] const Kernel& kernel(uint32_t id) const { return kernels.at(id - 1); }
+  [[nodiscard]] const std::deque<Unit>& allUnits() const { return units; }
   [[nodiscard]] const Unit* unitOf(uint32_t site) const;
   /// Null for a kernel that was built without the plugin.
   [[nodiscard]] const SiteTable::Kernel* tableEntryOf(const Kernel& kernel) const;

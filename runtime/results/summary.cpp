@@ -63,8 +63,14 @@ void Summary::addKernel(const Journal& journal, uint32_t id) {
   coverage.checkedSites = std::max(coverage.checkedSites, journal.counters().checkedSites[id]);
   coverage.barrierSites = entry->barrierSites;
   coverage.unsupportedSites = entry->unsupportedSites;
-  for (const std::string& function : entry->excludedFunctions)
-    run.exclusions.push_back(fmt::format("function {}, by its attribute", function));
+  auto listExcluded = [&](const std::vector<std::string>& functions) {
+    for (const std::string& function : functions)
+      run.exclusions.push_back(fmt::format("function {}, by its attribute", function));
+  };
+  listExcluded(entry->excludedFunctions);
+  if (entry->callsOtherUnits)
+    for (const Journal::Unit& unit : journal.allUnits())
+      listExcluded(unit.table.excludedFunctions);
 }
 
 void Summary::add(const Journal& journal) {

@@ -8,6 +8,7 @@
 // CHECK: error: LDS race in kernel acrossUnits
 // CHECK-DAG: #0 put {{.*}}other_unit.hip:3:
 // CHECK-DAG: #0 acrossUnits {{.*}}units.hip:
+// CHECK: excluded: function stamp, by its attribute
 // CHECK: fail: 2 races
 //
 // A call into a unit that was built without the plugin is no pass.
@@ -15,7 +16,7 @@
 // RUN: %hipcc_ldsrace -O2 -fgpu-rdc -c %s -o %t.o
 // RUN: %hipcc -fgpu-rdc %t.o %t.plain.o -o %t.mixed
 // RUN: exits 3 %on_simulator %t.mixed 2>&1 | FileCheck %s --check-prefix MIXED
-// MIXED: kernel acrossUnits({{.*}} ran unchecked: it may call {{put|meet}}({{.*}} built without the plugin
+// MIXED: kernel acrossUnits({{.*}} ran unchecked: it may call {{put|meet|stamp}}({{.*}} built without the plugin
 //
 // A shared library for several targets, in a program that knows nothing of HIP.
 // RUN: %hipcc_ldsrace -O2 --offload-arch=gfx90a --offload-arch=gfx1100 -shared -fPIC \
@@ -32,8 +33,9 @@
 #include "Inputs/units.h"
 
 __global__ void acrossUnits(const u32* in, u32* out, bool isRacy) {
-  __shared__ u32 words[128];
+  __shared__ u32 words[128], lastThread;
   put(words, in[threadIdx.x]);
+  stamp(&lastThread);
   if (!isRacy)
     meet();
   out[threadIdx.x] = words[threadIdx.x ^ 64];

@@ -4,6 +4,7 @@
 
 __device__ void put(u32* words, u32 value);
 __device__ void meet();
+__device__ void stamp(u32* word);
 void launchInLibrary(bool isRacy);
 
 /// Both units instantiate it.
