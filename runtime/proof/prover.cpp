@@ -39,6 +39,10 @@ struct Walk {
   std::map<uint32_t, uint32_t> unsureRounds; ///< By loop header, since the last barrier.
   LoadsInFlight loads;
   bool hasGuessed = false; ///< Until then, loops end by themselves.
+  Threads accessedApart;   ///< Those that made an access while others were waiting elsewhere.
+  /// Some ended without joining the others again. The code generator can put their way before or
+  /// after the others' next barrier.
+  bool hasUnplacedAccess = false;
 };
 
 class Prover {
@@ -88,6 +92,10 @@ private:
 
     for (Register result : block.operations)
       walk.registers[result] = evaluate(walk, program.operations[result], arrival.threads);
+    if (walk.waiting.empty())
+      walk.accessedApart.reset();
+    else if (!block.events.empty())
+      walk.accessedApart |= arrival.threads;
     for (const Event& event : block.events)
       runEvent(walk, event, arrival.threads);
     branch(walk, block, arrival.threads);
@@ -104,7 +112,7 @@ private:
         walk.loads.forEachPending([&](uint32_t load) { conflicts.checkAgainstLoad(access, load); });
       return;
     }
-    if (!walk.waiting.empty())
+    if (!walk.waiting.empty() || walk.hasUnplacedAccess)
       throw NoProof();
     if (event.type == Event::Type::Progress)
       return walk.loads.step(program.progress[event.index]);
@@ -167,6 +175,7 @@ private:
   }
 
   void follow(Walk& walk, const Edge& edge, const Threads& threads) {
+    walk.hasUnplacedAccess |= edge.target == Edge::nowhere && (threads & walk.accessedApart).any();
     if (edge.target == Edge::nowhere || threads.none())
       return;
     auto [entry, isNew] = walk.waiting.try_emplace(edge.turn, Arrival{edge.target});
@@ -206,6 +215,8 @@ private:
     append(walk.registers.data(), walk.registers.size());
     append(walk.interval.data(), walk.interval.size());
     walk.loads.describe(append);
+    append(&walk.accessedApart, 1);
+    append(&walk.hasUnplacedAccess, 1);
     appendArrival(here.block, here);
     for (const auto& [turn, arrival] : walk.waiting) {
       appendArrival(turn, arrival);

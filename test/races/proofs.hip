@@ -4,6 +4,8 @@
 // PROVEN: ldsrace: pass: {{.*}} proven at launch, 0 checked while running
 // RUN: env LDSRACE_OPTIONS=only_kernels=^partly %run -- %t.exe 2>&1 | FileCheck %s --check-prefix PARTLY
 // PARTLY: ldsrace: pass: {{.*}} 2 sites proven at launch, 1 checked while running
+// RUN: env LDSRACE_OPTIONS=only_kernels=^lanesStore %run -- %t.exe 2>&1 | FileCheck %s --check-prefix NONE
+// NONE: ldsrace: pass: {{.*}} 0 unsupported); {{[0-9]+}} excluded
 // RUN: %hipcc_ldsrace -O2 --cuda-device-only -c -Rpass=ldsrace -Rpass-missed=ldsrace %s -o %t.o 2>&1 | \
 // RUN:   FileCheck %s --check-prefix REMARK
 #include "Inputs/harness.h"
@@ -51,6 +53,18 @@ __global__ void partlyScatter(const u32* in, u32* out) {
   words[t] = 0;
   __syncthreads();
   words[in[t] - 1] = t;
+  __syncthreads();
+  out[t] = words[t ^ 1];
+}
+
+// Only the final code says whether the store comes before the other lanes' barrier.
+__global__ void lanesStoreAndLeave(const u32* in, u32* out) {
+  __shared__ u32 words[128];
+  u32 t = threadIdx.x;
+  if (t % 2 != 0) {
+    words[t] = in[t];
+    return;
+  }
   __syncthreads();
   out[t] = words[t ^ 1];
 }
@@ -164,6 +178,7 @@ int main() {
   run(provenLengthByWorkgroup, 128, 40);
   run(provenEarlyExit, 128, 2, 512);
   run(partlyScatter).expect(128, [](u32 t) { return t ^ 1; });
+  run(lanesStoreAndLeave);
   run(barrierByData, 128, 5);
   run(wavesLoadDifferently);
   run(leavesItsVariable);
