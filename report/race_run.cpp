@@ -10,7 +10,8 @@ namespace ldsrace::report {
 
 bool isHipHeader(std::string_view file) {
   return std::ranges::any_of(
-      std::array{"/hip/amd_detail/", "/include/hip/hip_", "/include/__clang_"},
+      std::array{"/hip/amd_detail/", "/include/hip/hip_", "/include/__clang_",
+                 "/include/cuda_wrappers/"},
       [&](std::string_view part) { return file.find(part) != std::string_view::npos; });
 }
 

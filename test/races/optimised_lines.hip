@@ -5,6 +5,8 @@
 // RUN: FileCheck %s --check-prefix MERGED < %t.log
 #include "Inputs/harness.h"
 
+#include <algorithm>
+
 __device__ u32 weightedSum(const u32* weight, const u32* in, u32 count) {
   u32 sum = 0;
   for (u32 i = 0; i < count; ++i)
@@ -33,7 +35,15 @@ __global__ void mergedStores(const u32* in, u32* out) {
   out[t] = flag;
 }
 
+// The compiler has its own std::max for device code, which is no more the user's than HIP's.
+__global__ void throughStdMax(const u32* in, u32* out) {
+  __shared__ u32 words[128];
+  words[threadIdx.x] = in[threadIdx.x];                        // RACE
+  out[threadIdx.x] = std::max(words[threadIdx.x ^ 64], in[0]); // RACE
+}
+
 int main() {
+  run(throughStdMax);
   run(hoisted);
   run(mergedStores);
 }
