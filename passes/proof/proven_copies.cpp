@@ -1,5 +1,6 @@
 #include "passes/proof/proven_copies.h"
 
+#include "isa/error.h"
 #include "runtime/layout.h"
 
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
@@ -15,6 +16,10 @@ constexpr const char* remarkPass = "ldsrace";
 
 cl::opt<bool> preparesProofs("ldsrace-proofs", cl::init(true),
                              cl::desc("Let the host prove LDS accesses safe before a launch"));
+
+cl::opt<unsigned> proofBudget("ldsrace-proof-budget", cl::init(16384),
+                              cl::desc("How many accesses and barriers of a module get proofs, "
+                                       "which nearly double their compile time"));
 
 Function* copyOf(Function& kernel) {
   ValueToValueMapTy mapping;
@@ -51,18 +56,21 @@ DenseMap<const Function*, KernelProof>
 prepareProofs(const UnitPlan& plans, DenseMap<const Function*, LoadSteps>& loadSteps,
               SiteTableBuilder& sites) {
   DenseMap<const Function*, KernelProof> proofs;
+  size_t spent = 0;
   for (const auto& [kernel, plan] : plans) {
     if (!preparesProofs || !isKernel(*kernel) || !plan.needsShadow())
       continue;
     OptimizationRemarkEmitter remarks(kernel);
     Expected<AddressProgram> addresses =
-        extractAddressProgram(*kernel, plans, loadSteps[kernel], sites);
+        spent >= proofBudget ? isa::failure("the module's -ldsrace-proof-budget is spent")
+                             : extractAddressProgram(*kernel, plans, loadSteps[kernel], sites);
     if (!addresses) {
       remarks.emit(OptimizationRemarkMissed(remarkPass, "NoProof", kernel)
                    << "every LDS access of this kernel is checked as it runs, because "
                    << toString(addresses.takeError()));
       continue;
     }
+    spent += plan.operations.size();
     bool storesDependOnData = remarkOnAccesses(remarks, plan, *addresses);
     proofs[kernel] = {std::move(*addresses), storesDependOnData ? nullptr : copyOf(*kernel)};
   }
