@@ -42,6 +42,7 @@ add_library(ldsrace_plugin MODULE
   proof/event_slicer.cpp
   proof/proven_copies.cpp
   proof/value_slicer.cpp
+  sink_loads.cpp
   site_table_builder.cpp
   source_info.cpp
   source_lines.cpp

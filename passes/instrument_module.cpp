@@ -6,6 +6,7 @@
 #include "passes/instrument_function.h"
 #include "passes/manual_m0.h"
 #include "passes/proof/proven_copies.h"
+#include "passes/sink_loads.h"
 #include "passes/source_info.h"
 #include "passes/source_lines.h"
 #include "runtime/layout.h"
@@ -115,6 +116,8 @@ void instrumentFunctions(Module& module, OptimizationLevel level, UnitRecords& r
   for (GlobalVariable& variable : module.globals())
     if (variable.getAddressSpace() == LdsSpace)
       variable.setConstant(false);
+  for (Function& function : module)
+    sinkLdsLoads(function);
   UnitPlan plans = planUnit(module);
   for (const Function& function : module)
     if (isImport(function) && !function.use_empty())

@@ -142,10 +142,9 @@ class Nvidia final : public Target {
 const Target* Target::of(const Module& module) {
   static const Amd amd;
   static const Nvidia nvidia;
-  Triple triple(module.getTargetTriple());
-  if (triple.isAMDGCN())
+  if (Triple(module.getTargetTriple()).isAMDGCN())
     return &amd;
-  return triple.isNVPTX() ? &nvidia : nullptr;
+  return Triple(module.getTargetTriple()).isNVPTX() ? &nvidia : nullptr;
 }
 
 } // namespace ldsrace::passes

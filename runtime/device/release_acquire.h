@@ -99,7 +99,9 @@ inline void releaseThrough(Wave& wave, uint64_t ownAddress, uint32_t ordering) {
         global<SyncVariable>(variable).interval = 0;
       return;
     }
-    if (variable == 0 && (variable = addVariable(wave, address)) == 0)
+    if (variable == 0)
+      variable = addVariable(wave, address);
+    if (variable == 0)
       return;
     Clock& clock = global<SyncVariable>(variable).clock;
     const Clock& released = releases ? wave.known : wave.fenced;

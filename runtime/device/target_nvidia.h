@@ -93,6 +93,7 @@ struct Atomics {
 private:
   static void fenceIf(bool isNeeded) {
     if (isNeeded) {
+      // NOLINTNEXTLINE(bugprone-branch-clone): it does not compare assembly texts
       SCOPED("fence.acq_rel.", ";", :);
     }
   }

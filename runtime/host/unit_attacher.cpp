@@ -57,7 +57,7 @@ void UnitAttacher::attach(const CodeOnDevice& code, uint64_t unitId, bool withIm
     uint64_t id = pending.back();
     pending.pop_back();
     const Journal::Unit& unit = readUnit(code, id);
-    if (code.module.stateOn(code.device).attachedUnits.count(id) == 0) {
+    if (!code.module.stateOn(code.device).attachedUnits.contains(id)) {
       write(code, contextSymbol,
             shadowOf(code.device).context(code.journal.counters().findings, options));
       write(code, unitSymbol(id), UnitRecord{unit.firstSite});

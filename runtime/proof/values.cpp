@@ -118,7 +118,7 @@ ValueTable::Id ValueTable::firstLane(Id id, const Threads& active, bool isCertai
   for (uint32_t first = 0; first < threadCount; first += waveSize) {
     uint32_t end = std::min(first + waveSize, threadCount);
     Range all = {~uint64_t{0}, 0};
-    for (uint32_t thread = first; thread < end && !(isCertain && all.low <= all.high); ++thread)
+    for (uint32_t thread = first; thread < end && (!isCertain || all.low > all.high); ++thread)
       all = active[thread] ? hull(all, value[thread]) : all;
     std::fill(ranges.begin() + first, ranges.begin() + end,
               all.low <= all.high ? all : value[first]);

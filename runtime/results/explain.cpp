@@ -61,8 +61,8 @@ void nameVariable(const Journal& journal, const RawFinding& raw, LdsFinding& fin
 
   const uint32_t* addresses = journal.counters().findings.variableAddresses + kernel.firstVariable;
   for (const SiteTable::Variable& variable : entry->variables) {
-    uint32_t start = *addresses++;
-    if (start-- == 0 || raw.address < start)
+    uint32_t start = *addresses++ - 1; // The largest number, if no workgroup has noted it.
+    if (raw.address < start)
       continue;
     uint32_t offset = raw.address - start;
     bool contains = raw.kind == FindingKind::OutOfBounds

@@ -83,6 +83,7 @@ Options Options::parse(std::string_view text) {
     auto setter = setters.find(name);
     if (setter == setters.end()) {
       std::vector<std::string_view> names;
+      names.reserve(setters.size());
       for (const auto& known : setters)
         names.push_back(known.first);
       refuse("unknown option '{}'; the options are {}", name, fmt::join(names, ", "));

@@ -1,6 +1,6 @@
 // rocPRIM's device-wide algorithms give the answers of the standard library.
-// RUN: %build_test %s -o %t
-// RUN: %on_simulator %t
+// RUN: %build_test -fpass-plugin=%ldsrace_plugin -gline-tables-only %s -o %t
+// RUN: %run -- %t
 #include "expect.h"
 
 #include <cstring>

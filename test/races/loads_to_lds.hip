@@ -65,6 +65,7 @@ __global__ void compilerWaits(const u32* in, u32* out) {
   out[t] = tile[t ^ 64];
 }
 
+// NOLINTBEGIN(bugprone-branch-clone): the two instances need lines of their own
 template <bool Stores>
 __global__ void storeOnOnePath(const u32* in, u32* out) {
   SET_UP(128);
@@ -84,6 +85,7 @@ __global__ void storeOnOnePath(const u32* in, u32* out) {
   else
     out[t] = tile[t ^ 64]; // RACE
 }
+// NOLINTEND(bugprone-branch-clone)
 
 __global__ void pipeline(const u32* in, u32* out) {
   SET_UP(3 * 128);

@@ -11,7 +11,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 #define LDS __attribute__((address_space(3)))
 
 __global__ void exchange(const u32* in, u32* out) {

@@ -10,8 +10,8 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
-typedef u32 u32x4 __attribute__((ext_vector_type(4)));
+using u32 = unsigned;
+using u32x4 = u32 __attribute__((ext_vector_type(4)));
 
 __global__ void patch(const u32* in, u32* out, u32 word) {
   __shared__ u32x4 q[64];

@@ -11,7 +11,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
 __global__ void dwindle(const u32* in, u32* out) {
   __shared__ u32 s[256];

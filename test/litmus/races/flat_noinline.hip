@@ -11,7 +11,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
 __device__ __attribute__((noinline)) void put(u32* p, u32 i, u32 v) {
   p[i] = v; // RACE

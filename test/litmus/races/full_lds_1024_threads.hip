@@ -10,7 +10,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
 __global__ void __launch_bounds__(1024) sample(const u32* in, u32* out, u32 last) {
   __shared__ u32 s[40960];

@@ -10,7 +10,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
 __global__ void iterate(const u32* in, u32* out, u32 steps, u32 hasty) {
   __shared__ u32 s[128];

@@ -11,7 +11,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
 __global__ void churn(const u32* in, u32* out, u32 steps) {
   __shared__ u32 table[128], s[128];

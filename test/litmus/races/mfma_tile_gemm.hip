@@ -10,10 +10,10 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
-typedef _Float16 f16x4 __attribute__((ext_vector_type(4)));
-typedef float f32x4 __attribute__((ext_vector_type(4)));
+using f16x4 = _Float16 __attribute__((ext_vector_type(4)));
+using f32x4 = float __attribute__((ext_vector_type(4)));
 // C (32x32) = A (32 x depth) times the transpose of B (32 x depth), on small integers.
 __global__ void gemm(const u32* a, const u32* b, u32* c, u32 depth) {
   __shared__ f16x4 sa[32][5], sb[32][5]; // 16 halves a row, plus padding
@@ -21,8 +21,9 @@ __global__ void gemm(const u32* a, const u32* b, u32* c, u32 depth) {
   f32x4 acc = {0, 0, 0, 0};
   for (u32 k0 = 0; k0 < depth; k0 += 16) {
     for (u32 e = t; e < 512; e += 256) {
-      ((_Float16*)sa[e / 16])[e % 16] = (_Float16)(float)a[e / 16 * depth + k0 + e % 16];
-      ((_Float16*)sb[e / 16])[e % 16] = (_Float16)(float)b[e / 16 * depth + k0 + e % 16];
+      u32 from = e / 16 * depth + k0 + e % 16;
+      ((_Float16*)sa[e / 16])[e % 16] = (_Float16)(float)a[from];
+      ((_Float16*)sb[e / 16])[e % 16] = (_Float16)(float)b[from];
     }
     __syncthreads();
     f16x4 fa = sa[row0 + lane % 16][lane / 16], fb = sb[col0 + lane % 16][lane / 16];

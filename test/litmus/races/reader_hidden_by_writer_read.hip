@@ -11,7 +11,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 #define WG __HIP_MEMORY_SCOPE_WORKGROUP
 
 __global__ void bump(const u32* in, u32* out) {

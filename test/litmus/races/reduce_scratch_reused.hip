@@ -11,7 +11,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
 __device__ u32 block_sum(u32 v, u32* scratch) {
   for (int d = 32; d; d >>= 1)

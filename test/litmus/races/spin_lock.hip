@@ -10,7 +10,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 #define WG __HIP_MEMORY_SCOPE_WORKGROUP
 
 __global__ void locked_sum(const u32* in, u32* out, u32 rounds) {

@@ -10,7 +10,7 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 
 __global__ void interleave(const u32* in, u32* out) {
   __shared__ unsigned char b[256];

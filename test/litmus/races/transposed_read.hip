@@ -11,10 +11,10 @@
       return 2;                                                                                    \
     }                                                                                              \
   } while (0)
-typedef unsigned u32;
+using u32 = unsigned;
 #define LDS __attribute__((address_space(3)))
 
-typedef short i16x4 __attribute__((ext_vector_type(4)));
+using i16x4 = short __attribute__((ext_vector_type(4)));
 __global__ void energy(const u32* in, u32* out, u32 tiles) {
   __shared__ i16x4 tile[128];
   u32 t = threadIdx.x, acc = 0;
