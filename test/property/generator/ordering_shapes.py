@@ -73,8 +73,13 @@ def ordered(
 def signal(k: Kernel, flag: str, misplaced: Statement, adds: bool = False) -> None:
     operation = "fetch_add" if adds or k.chance(0.4) else "store"
     lanes = "" if operation == "store" and k.chance(0.3) else "if (lane == 0) "
+    # If a shared counter's update acquired too, the order would depend on which wave came last.
     ordered(
-        k, "release", lambda how: f"{lanes}__hip_atomic_{operation}({flag}, 1, {how});", misplaced
+        k,
+        "release",
+        lambda how: f"{lanes}__hip_atomic_{operation}({flag}, 1, {how});",
+        misplaced,
+        may_be_stronger=not adds,
     )
     if k.fault("access after the release"):
         with k.only_if(k.uniform_needle()):
