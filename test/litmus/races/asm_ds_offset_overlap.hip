@@ -20,10 +20,10 @@ __global__ void shift(const u32* in, u32* out) {
   u32 mine = (u32)(size_t)(LDS u32*)s + t * 4;
   s[t] = in[t];
   asm volatile("s_waitcnt lgkmcnt(0)\n\ts_barrier" ::: "memory");
-  asm volatile("ds_read_b32 %0, %1\n\ts_waitcnt lgkmcnt(0)"
+  asm volatile("ds_read_b32 %0, %1\n\ts_waitcnt lgkmcnt(0)" // RACE
                : "=v"(x)
                : "v"(mine)
-               : "memory");                                                            // RACE
+               : "memory");
   asm volatile("ds_write_b32 %0, %1 offset:256" : : "v"(mine), "v"(x + 1) : "memory"); // RACE
   asm volatile("s_waitcnt lgkmcnt(0)\n\ts_barrier" ::: "memory");
   out[t] = s[t + 64];
