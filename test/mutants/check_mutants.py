@@ -52,7 +52,10 @@ class Subject:
             unproven = self.judges.ask_checker(checked, report, schedule, WITHOUT_PROOFS)
             if result.status != (FAIL if expects_race else PASS):
                 return f"WRONG: status {result.status} with --seed {schedule} {result.gaps}"
-            if (result.status, result.findings) != (unproven.status, unproven.findings):
+            # A device fault stops the other workgroups wherever they happen to be.
+            faulted = any("bad address" in gap for gap in (*result.gaps, *unproven.gaps))
+            differs = result.findings != unproven.findings and not faulted
+            if result.status != unproven.status or differs:
                 return f"WRONG: {WITHOUT_PROOFS} changes the findings with --seed {schedule}"
         if not is_mutant:
             return "clean"
