@@ -11,12 +11,16 @@ import re
 import statistics
 import subprocess
 import sys
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 LAUNCHES = 11
 RACE_STATUS = 66
+LIMIT_SECONDS = 45
+TIMED_OUT = 124
 
 
 def run(code: Path, size: str, launches: int, *wrapper: str, options: str = "") -> tuple[int, str]:
@@ -25,7 +29,9 @@ def run(code: Path, size: str, launches: int, *wrapper: str, options: str = "") 
         environment["LD_PRELOAD"] = str(HERE / "libldsrace_rt.so")
     name = code.name.split(".")[0]
     command = [*wrapper, str(HERE / "races_bench_nvidia"), name, str(code), size, str(launches)]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    # `timeout` also ends the process that a wrapper starts.
+    limited = ["timeout", "--kill-after=5", str(LIMIT_SECONDS), *command]
+    done = subprocess.run(limited, env=environment, capture_output=True, text=True, check=False)
     return done.returncode, done.stdout + done.stderr
 
 
@@ -34,11 +40,13 @@ class Times:
 
     def __init__(self, code: Path, launches: int, *wrapper: str, options: str = "") -> None:
         status, output = run(code, "large", launches, *wrapper, options=options)
+        if status == TIMED_OUT:
+            raise TimeoutError(f"{code.name} ran for more than {LIMIT_SECONDS} s")
         if status != 0:
             sys.exit(f"{code.name} ended with status {status}:\n{output}")
 
         def find(label: str) -> list[float]:
-            return [float(time) for time in re.findall(rf"^{label}: (\S+) ms", output, re.M)]
+            return [float(text) for text in re.findall(rf"^{label}: (\S+) ms", output, re.M)]
 
         device = find("device launch")
         self.first = device[0] + sum(find("device clearing"))
@@ -70,20 +78,40 @@ def times(names: list[str]) -> None:
     print("| geometric mean | | {:.2f}× | {:.2f}× | | {:.0f}× |".format(*means))
 
 
+def racecheck_milliseconds(code: Path) -> tuple[float, str]:
+    """The time of one launch, and "over " if that is only a lower bound."""
+    tool = ("compute-sanitizer", "--tool", "racecheck")
+    try:
+        return Times(code, 1, *tool).first, ""
+    except TimeoutError:
+        # What the process takes when the tool skips its launch is not the launch's time.
+        start = time.monotonic()
+        Times(code, 1, *tool, "--launch-skip", "1")
+        return (LIMIT_SECONDS - (time.monotonic() - start)) * 1000, "over "
+
+
 def racecheck(names: list[str]) -> None:
-    print("| Kernel | Racecheck, s | Checked, first launch, ms | Ratio |")
+    print("| Kernel | Racecheck, s | Checked, first launch, ms | Ratio | With host time |")
     for code in kernels(names):
-        theirs = Times(code, 1, "compute-sanitizer", "--tool", "racecheck").first
-        ours = Times(code.with_suffix(".checked"), 1).first
-        print(f"| {code.stem} | {theirs / 1000:.1f} | {ours:.2f} | {theirs / ours:,.0f}× |", flush=True)
+        theirs, over = racecheck_milliseconds(code)
+        ours = Times(code.with_suffix(".checked"), 1)
+        print(
+            f"| {code.stem} | {over}{theirs / 1000:.1f} | {ours.first:.2f} "
+            f"| {over}{theirs / ours.first:,.0f}× | {over}{theirs / ours.first_with_host:,.0f}× |",
+            flush=True,
+        )
 
 
 def mutants(runs: int) -> None:
     def count(code: Path) -> str:
         wanted = RACE_STATUS if code.suffix == ".mutant" else 0
-        right = sum(run(code, "medium", 1)[0] == wanted for _ in range(runs))
-        return f"{code.name}: right in {right} of {runs} runs"
+        statuses = Counter(run(code, "small", 1)[0] for _ in range(runs))
+        right = statuses.pop(wanted, 0)
+        others = "".join(f", status {status} in {n}" for status, n in statuses.items())
+        return f"{code.name}: right in {right} of {runs} runs{others}"
 
+    # With one work queue, a process gets its CUDA context in less than half the time.
+    os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "1"
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for line in pool.map(count, sorted([*HERE.glob("*.mutant"), *HERE.glob("*.checked")])):
             print(line, flush=True)
