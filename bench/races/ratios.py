@@ -8,6 +8,7 @@
 It needs `scripts/setup all races_bench`.
 """
 
+import os
 import re
 import resource
 import statistics
@@ -96,6 +97,8 @@ def rocprim(scratch: Path) -> None:
     native, checked = scratch / "native", scratch / "checked"
     compile_seconds(HERE / "rocprim.hip", native)
     compile_seconds(HERE / "rocprim.hip", checked, PLUGIN)
+    # On several host threads, the time that a workgroup spins on its predecessor varies.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for algorithm in ("sort", "scan", "select"):
         ratio = wave_instructions(checked, algorithm) / wave_instructions(native, algorithm)
         print(f"| {algorithm} | {ratio:.1f}× |", flush=True)
