@@ -3,6 +3,7 @@
 #include "driver/launch_kernel.h"
 
 #include "isa/metadata.h"
+#include "runtime/layout.h"
 #include "simulator/device.h"
 
 #include <fmt/format.h>
@@ -125,7 +126,9 @@ std::vector<Candidate> kernelsIn(const std::vector<isa::Image>& images,
       throw std::invalid_argument(path.string() + " is not linked yet: run ld.lld -shared on it");
     llvm::StringMap<isa::KernelMetadata> metadata = valueOf(isa::readMetadata(object), path);
     for (const isa::Kernel& kernel : object.kernels())
-      byTarget[object.target()].push_back({kernel.name.str(), metadata[kernel.name], image.bytes});
+      if (!kernel.name.ends_with(runtime::provenSuffix))
+        byTarget[object.target()].push_back(
+            {kernel.name.str(), metadata[kernel.name], image.bytes});
   }
   for (const char* target : {sim::device::architecture, "gfx942"})
     if (byTarget.contains(target))

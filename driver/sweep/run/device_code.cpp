@@ -1,6 +1,7 @@
 #include "driver/sweep/run/device_code.h"
 
 #include "isa/code_object.h"
+#include "runtime/layout.h"
 
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -28,9 +29,11 @@ std::map<std::string, uint64_t> kernelsIn(const fs::path& file, const std::strin
   forEachObject(file, [&](const isa::CodeObject& object) {
     if (object.target() != processorOf(target))
       return;
-    for (const isa::Kernel& kernel : object.kernels())
-      if (const isa::Section* section = object.sectionAt(kernel.entryAddress))
+    for (const isa::Kernel& kernel : object.kernels()) {
+      const isa::Section* section = object.sectionAt(kernel.entryAddress);
+      if (section && !kernel.name.ends_with(runtime::provenSuffix))
         kernels.emplace(kernel.name, kernel.entryAddress - section->address);
+    }
   });
   return kernels;
 }
