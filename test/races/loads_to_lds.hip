@@ -95,7 +95,7 @@ __global__ void pipeline(const u32* in, u32* out) {
     KEEP_ORDER();
   }
   for (u32 i = 0; i < tiles; ++i) {
-    if (i + 1 < tiles)
+    if (i + 1 < tiles) // NOLINT(bugprone-branch-clone): only the assembly text differs
       WAIT_VM(1);
     else
       WAIT_VM(0);
