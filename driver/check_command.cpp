@@ -28,13 +28,13 @@ ExitStatus check(const CheckOptions& options, const TrailingArguments& flags) {
       !compile({options.sources, {"-w"}, flags}, plain))
     return ExitStatus::BadUsage;
 
-  report::Check waits = checkWaits({plain});
   report::Report report;
   RunOptions run = options.run;
   run.delaysLoads = options.mode == "perturb";
-  if (!runChecked({instrumented}, run, report))
+  std::optional<report::RaceRun> result = runChecked({instrumented}, run, report);
+  if (!result)
     return ExitStatus::BadUsage;
-  report.checks.push_back(std::move(waits));
+  report.checks.push_back(checkWaits({plain}, result->kernels));
   return conclude(report, options.run.reportPath);
 }
 

@@ -101,14 +101,14 @@ std::vector<report::Gap> gapsOfEnd(const ProcessEnd& end, const RunOptions& opti
   return gaps;
 }
 
-bool runChecked(const std::vector<std::string>& words, const RunOptions& options,
-                report::Report& report) {
+std::optional<report::RaceRun> runChecked(const std::vector<std::string>& words,
+                                          const RunOptions& options, report::Report& report) {
   runtime::Options runtimeOptions;
   try {
     runtimeOptions = runtime::Options::fromEnvironment();
   } catch (const std::invalid_argument& error) {
     printError(error.what());
-    return false;
+    return std::nullopt;
   }
   runtime::Summary summary(runtimeOptions);
 
@@ -120,7 +120,7 @@ bool runChecked(const std::vector<std::string>& words, const RunOptions& options
       end = runProcess(prepared.command);
     } catch (const std::system_error& error) {
       printError(error.what());
-      return false;
+      return std::nullopt;
     }
   } else {
     summary.addGap(PreparedRun::noGpu());
@@ -145,7 +145,7 @@ bool runChecked(const std::vector<std::string>& words, const RunOptions& options
                        {{"command", fmt::format("{}", fmt::join(words, " "))},
                         {"device", simulated ? "sim" : "gpu"},
                         {"tool", "ldsrace " LDSRACE_VERSION}});
-  return true;
+  return run;
 }
 
 } // namespace ldsrace::driver

@@ -40,9 +40,10 @@ private:
 /// What the way in which a program ended leaves in doubt.
 std::vector<report::Gap> gapsOfEnd(const ProcessEnd& end, const RunOptions& options);
 
-/// Prints the findings and the coverage line, and adds the check to `report`. Returns false, after
-/// a message, if the run could not be started.
-[[nodiscard]] bool runChecked(const std::vector<std::string>& words, const RunOptions& options,
-                              report::Report& report);
+/// Prints the findings and the coverage line, and adds the check to `report`. Returns nothing,
+/// after a message, if the run could not be started.
+[[nodiscard]] std::optional<report::RaceRun> runChecked(const std::vector<std::string>& words,
+                                                        const RunOptions& options,
+                                                        report::Report& report);
 
 } // namespace ldsrace::driver

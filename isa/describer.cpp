@@ -185,6 +185,8 @@ Operand Describer::registerOperand(unsigned number) {
   RegisterRange range = rangeNamed(name) & RegisterRange(0, reg::count);
   if (name == "SRC_SHARED_BASE")
     entry->second.kind = Operand::Kind::SharedAperture;
+  else if (name == "SRC_SHARED_LIMIT")
+    entry->second.kind = Operand::Kind::SharedLimit;
   else if (name == "SRC_VCCZ")
     entry->second.registers = {reg::vcc, 2};
   else if (!range.empty())

@@ -77,7 +77,7 @@ struct LdsAccess {
 };
 
 struct Operand {
-  enum class Kind : uint8_t { Unknown, Register, Constant, SharedAperture };
+  enum class Kind : uint8_t { Unknown, Register, Constant, SharedAperture, SharedLimit };
   Kind kind = Kind::Unknown;
   bool isNegative = false; ///< As a 64-bit constant, its high half is all ones.
   RegisterRange registers;

@@ -77,6 +77,8 @@ struct KernelCoverage {
   /// The access sites that some launch checked as it ran. The others were proven before each
   /// launch.
   uint32_t checkedSites = 0;
+  /// Of a workgroup, if all launches are known to have had the same.
+  std::optional<std::array<uint32_t, 3>> shape;
 };
 
 /// One reason why a run cannot pass.

@@ -3,6 +3,8 @@
 
 #include "isa/instruction.h"
 
+#include <llvm/Support/MathExtras.h>
+
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -46,6 +48,10 @@ struct Workgroup {
   static constexpr unsigned waveSize = 64;
   static constexpr unsigned maxThreads = 1024;
 
+  static uint64_t threadsIn(const std::array<uint32_t, 3>& shape) {
+    return llvm::SaturatingMultiply<uint64_t>(uint64_t{shape[0]} * shape[1], shape[2]);
+  }
+
   /// Absent where the shape is chosen at launch.
   std::optional<std::array<uint32_t, 3>> shape;
   unsigned threadLimit = maxThreads;
@@ -62,6 +68,8 @@ struct Routine {
   bool isCompiled = false;
   /// In threadgroup split mode FLAT instructions never reach LDS, and use vmcnt alone.
   bool isThreadgroupSplit = false;
+  /// Then a load from one address may give each thread its own value.
+  bool hasScratch = true;
   Workgroup workgroup;
 };
 

@@ -31,6 +31,7 @@ constexpr FootprintId someFootprint = 1;
 
 /// An LDS access that is outstanding at a barrier stays in every state up to the next one, so
 /// thousands of them in a kernel of a million instructions would take minutes and fill memory.
+/// Past these, each queue's accesses are widened to one that may touch any byte.
 constexpr size_t maxLdsOperationsJoined = 1 << 30;
 constexpr size_t maxLdsOperationsHeld = 1 << 25;
 
@@ -74,7 +75,7 @@ bool startsAnOperand(isa::RegisterRange registers, const isa::Instruction& instr
 
 class CounterFlow {
 public:
-  CounterFlow(const Graph& graph, const Routine& routine, const Footprints* footprints)
+  CounterFlow(const Graph& graph, const Routine& routine, Footprints* footprints)
       : graph(graph), routine(routine), footprints(footprints), states(graph.blocks.size()),
         firstEvents(graph.blocks.size()), summaries(graph.functions.size()),
         events(firstRealEvent, {.footprint = someFootprint}), board(events) {}
@@ -85,12 +86,9 @@ public:
         if (!function.isInert)
           flowInto(entry, id == 0 ? PendingSet() : allProbes());
     while (!worklist.empty()) {
-      if (footprints &&
-          (operationsJoined > maxLdsOperationsJoined || operationsHeld > maxLdsOperationsHeld)) {
-        hazards.gaps.push_back({routine.entries.front(), Gap::Kind::TooManyExposed});
-        hazards.isOverLimit = true;
-        break;
-      }
+      if (footprints && !hazards.isCrowded &&
+          (operationsJoined > maxLdsOperationsJoined || operationsHeld > maxLdsOperationsHeld))
+        startCrowding();
       visit(worklist.take());
       if (worklist.empty())
         exposeToOtherWaves();
@@ -136,11 +134,44 @@ private:
     operationsHeld += state->size() - before;
   }
 
-  static bool widen(std::optional<PendingSet>& state, const PendingSet& set) {
+  bool widen(std::optional<PendingSet>& state, const PendingSet& set) {
+    return hazards.isCrowded ? joinOrStart(state, crowded(set)) : joinOrStart(state, set);
+  }
+
+  static bool joinOrStart(std::optional<PendingSet>& state, const PendingSet& set) {
     if (state)
       return join(*state, set);
     state = set;
     return true;
+  }
+
+  void startCrowding() {
+    hazards.isCrowded = true;
+    for (auto [id, state] : llvm::enumerate(states))
+      if (state)
+        flowInto(id, *std::exchange(state, std::nullopt));
+  }
+
+  PendingSet crowded(PendingSet set) {
+    for (Pending& operation : set) {
+      if (isProbe(operation))
+        continue;
+      EventId& crowd = crowds[operation.queueNumber];
+      if (crowd == 0) {
+        crowd = events.size();
+        events.push_back({.step = events[operation.event].step,
+                          .footprint = someFootprint,
+                          .bounds = {INT32_MIN, INT32_MAX}});
+      }
+      operation.event = crowd;
+      operation.passedGuess = false;
+      if (operation.exposedAt != 0)
+        operation.exposedAt = crowdsBarrier =
+            crowdsBarrier != 0 ? crowdsBarrier : operation.exposedAt;
+    }
+    normalize(set);
+    set.shrink_to_fit();
+    return set;
   }
 
   EventId numberEvents(const Block& block) {
@@ -179,7 +210,7 @@ private:
         board.wait(instruction.wait);
       else if (step.has(isa::IsBarrier))
         passBarrier(event++);
-      else if (step.has(isa::Calls) && !call(*callees++, id))
+      else if (step.has(isa::Calls) && !call(step, *callees++, id))
         return;
     }
     leave(block);
@@ -199,7 +230,7 @@ private:
     for (Pending& operation : set)
       if (!isProbe(operation) && !operation.passedGuess && isAffected(operation)) {
         operation.passedGuess = true;
-        guesses.emplace(EventId{operation.event}, branch);
+        guesses.emplace(wholeOf(operation.event), branch);
       }
     normalize(set);
   }
@@ -211,6 +242,38 @@ private:
         ->second;
   }
 
+  /// What some waves take along when the others go another way.
+  PendingSet shareOf(WaveSet waves, const PendingSet& set) {
+    PendingSet share;
+    for (Pending operation : set) {
+      if (operation.exposedAt == 0 && !isProbe(operation))
+        operation.event = shareOf(waves, operation.event);
+      if (operation.event != 0)
+        share.push_back(operation);
+    }
+    normalize(share);
+    return share;
+  }
+
+  /// Zero if they have none.
+  EventId shareOf(WaveSet waves, EventId id) {
+    Event event = events[id];
+    WaveSet all = footprints->wavesOf(event.footprint);
+    if (waves &= all; waves == 0 || waves == all)
+      return waves == 0 ? 0 : id;
+    event.whole = wholeOf(id);
+    auto [entry, isNew] = shares.try_emplace({event.whole, waves}, events.size());
+    if (isNew) {
+      event.footprint = footprints->partOf(event.footprint, waves);
+      events.push_back(event);
+    }
+    return entry->second;
+  }
+
+  [[nodiscard]] EventId wholeOf(EventId id) const {
+    return events[id].whole != 0 ? events[id].whole : id;
+  }
+
   void leave(const Block& block) {
     board.store(scratch);
     if (block.guesses)
@@ -218,15 +281,19 @@ private:
         // Past a barrier any wave may be the consumer, and some will have the lanes for either way.
         return operation.queue() == Queue::Vector && (operation.exposedAt == 0 || block.testsScc());
       });
-    for (BlockId successor : block.successors)
-      flowInto(successor, scratch);
+    for (auto [index, successor] : llvm::enumerate(block.successors))
+      if (footprints && block.wavesTaking && block.successors.size() == 2 && !hazards.isCrowded)
+        flowInto(successor,
+                 shareOf(index == 0 ? *block.wavesTaking : ~*block.wavesTaking, scratch));
+      else
+        flowInto(successor, scratch);
     if (!block.otherWavesResume.empty())
       exposures[&block].assign(
           llvm::find_if(scratch, [](Pending each) { return each.exposedAt != 0; }), scratch.end());
     if (block.exit == Block::Exit::Successors)
       return;
     if (block.exit == Block::Exit::ConventionalTailCall)
-      scratch.clear();
+      enterUnseenFunction(block.steps.back());
     if (block.function == 0)
       return checkReturnToUnknownCaller(block.steps.back());
     std::erase_if(scratch, [](Pending operation) { return operation.isFromCaller; });
@@ -339,6 +406,14 @@ private:
   /// Reports any conflict, and returns whether the bytes certainly overlap.
   bool conflicts(Pending operation, const Event& access, Waves waves) {
     const Event& earlier = events[operation.event];
+    Finding finding{.kind =
+                        waves == Waves::Same ? Finding::Kind::LdsInFlight : Finding::Kind::Barrier};
+    if (operation.event == crowds[operation.queueNumber]) {
+      report(
+          operation, *access.step,
+          {.kind = finding.kind, .doubt = Finding::Doubt::Crowd, .cause = earlier.step->address});
+      return false;
+    }
     if (!mayRace(*earlier.step->instruction, *access.step->instruction))
       return false;
     if (!footprints) {
@@ -348,28 +423,45 @@ private:
     Overlap overlap = footprints->overlap(earlier.footprint, access.footprint, waves);
     if (overlap == Overlap::None)
       return false;
-    Finding finding{.kind =
-                        waves == Waves::Same ? Finding::Kind::LdsInFlight : Finding::Kind::Barrier};
     if (overlap == Overlap::Possible) {
       finding.doubt = Finding::Doubt::Address;
       finding.cause = (footprints->isExact(access.footprint) ? earlier : access).step->address;
     } else if (operation.passedGuess) {
       finding.doubt = Finding::Doubt::Branch;
-      finding.cause = guessBetween(operation.event, access.step->address);
+      finding.cause = guessBetween(wholeOf(operation.event), access.step->address);
     }
     report(operation, *access.step, finding);
     return overlap == Overlap::Certain;
   }
 
   void checkReturnToUnknownCaller(const Step& step) {
-    for (Pending load : scratch)
-      if (isa::RegisterRange destination = events[load.event].destination;
-          load.exposedAt == 0 && !destination.empty())
-        report(load, step, {.kind = Finding::Kind::Return, .registers = destination});
+    for (Pending operation : scratch) {
+      const Event& event = events[operation.event];
+      if (operation.exposedAt == 0 && !event.destination.empty())
+        report(operation, step, {.kind = Finding::Kind::Return, .registers = event.destination});
+      else if (event.footprint != 0)
+        leaveToUnseenCode(operation, step);
+    }
+  }
+
+  /// It drains its own wave's counters, but may touch what another has left outstanding.
+  void enterUnseenFunction(const Step& step) {
+    for (Pending operation : std::exchange(scratch, {}))
+      if (operation.exposedAt != 0 && !isProbe(operation))
+        leaveToUnseenCode(operation, step);
+  }
+
+  void leaveToUnseenCode(Pending operation, const Step& step) {
+    hazards.needsFootprints |= !footprints;
+    if (footprints)
+      report(operation, step,
+             {.kind = operation.exposedAt != 0 ? Finding::Kind::Barrier : Finding::Kind::Return,
+              .doubt = Finding::Doubt::Unseen,
+              .cause = step.address});
   }
 
   /// Returns whether a return from the call has been found.
-  bool call(Callees callees, BlockId caller) {
+  bool call(const Step& step, Callees callees, BlockId caller) {
     auto isUnaffected = [&](FunctionId id) {
       const Function& callee = graph.functions[id];
       return callee.isInert && !(board.recentDestinations().overlaps(callee.touched) &&
@@ -378,6 +470,8 @@ private:
     if (!callees.empty() && llvm::all_of(callees, isUnaffected))
       return true;
     board.store(scratch);
+    if (callees.empty())
+      enterUnseenFunction(step);
     PendingSet passedIn;
     for (Pending operation : scratch)
       if (operation.isFromCaller = true; !isProbe(operation))
@@ -451,13 +545,16 @@ private:
 
   const Graph& graph;
   const Routine& routine;
-  const Footprints* footprints;
+  Footprints* footprints;
   std::vector<std::optional<PendingSet>> states; ///< By block. Absent until it is reached.
   std::vector<EventId> firstEvents;              ///< By block. Zero until it is reached.
   std::vector<Summary> summaries;
   std::vector<Event> events;
+  llvm::DenseMap<std::pair<EventId, WaveSet>, EventId> shares;
   size_t operationsJoined = 0;
   size_t operationsHeld = 0;
+  std::array<EventId, allQueues.size()> crowds{}; ///< By queue. Zero until it has one.
+  EventId crowdsBarrier = 0;
   Worklist<> worklist;
   Scoreboard board;
   PendingSet scratch;
@@ -469,7 +566,7 @@ private:
 
 } // namespace
 
-Hazards findHazards(const Graph& graph, const Routine& routine, const Footprints* footprints) {
+Hazards findHazards(const Graph& graph, const Routine& routine, Footprints* footprints) {
   return CounterFlow(graph, routine, footprints).run();
 }
 

@@ -16,14 +16,14 @@ struct Hazards {
   std::vector<BlockId> crossedBranches;
   /// Without footprints: whether an LDS access is outstanding where its bytes may matter.
   bool needsFootprints = false;
-  /// With footprints: the findings are only those so far, and a gap says so.
-  bool isOverLimit = false;
+  /// With footprints: operations were lumped together, so not all culprits are known.
+  bool isCrowded = false;
 
   [[nodiscard]] bool isClean() const { return findings.empty() && gaps.empty(); }
 };
 
 /// Runs the counter dataflow. Given the footprints of an unrolled graph it finds LDS conflicts, and
 /// otherwise register hazards.
-Hazards findHazards(const Graph& graph, const Routine& routine, const Footprints* footprints);
+Hazards findHazards(const Graph& graph, const Routine& routine, Footprints* footprints);
 
 } // namespace ldsrace::waitcheck

@@ -3,25 +3,51 @@
 namespace ldsrace::waitcheck {
 
 FootprintId Footprints::add(const isa::LdsAccess& access, ThreadValue address, ThreadValue activity,
-                            WaveSet waves) {
+                            WaveSet waves, bool mayBeOutsideLds) {
   if (address.doubt > maxDoubt || access.kind == isa::LdsAccess::Kind::Unknown)
     address = {0, 0, maxDoubt};
-  if (!activity.isExact())
+  bool mayBeMasked = !activity.isExact();
+  if (mayBeMasked)
     activity = ThreadValue::constant(1);
-  uint64_t shape =
-      uint64_t{waves} << 24 | activity.base << 16 | access.laneStride << 8 | access.bytes;
-  const Layout*& layout = layoutOf[{address.pattern, address.doubt, activity.pattern, shape}];
-  if (!layout)
-    layout = &layouts.emplace_back(
-        makeLayout(access, {0, address.pattern, address.doubt}, activity, waves));
-  if (layout->spans.empty())
-    return 0;
   auto start = [&](unsigned index) {
     return static_cast<int32_t>(address.base + access.offsets[index]);
   };
   auto [low, high] = std::minmax({start(0), start(access.offsetCount == 2 ? 1 : 0)});
-  footprints.push_back(
-      {low + layout->spans.front().begin, high + layout->end, address.input, layout, {low, high}});
+  return add({.input = address.input,
+              .mayBeOutsideLds = mayBeOutsideLds,
+              .mayBeMasked = mayBeMasked,
+              .starts = {low, high}},
+             {.address = {0, address.pattern, address.doubt},
+              .activity = activity,
+              .bytes = access.bytes,
+              .laneStride = access.laneStride,
+              .waves = waves});
+}
+
+FootprintId Footprints::partOf(FootprintId id, WaveSet waves) {
+  const Layout& whole = *footprints[id].layout;
+  return add(footprints[id], {.address = whole.address,
+                              .activity = whole.activity,
+                              .bytes = whole.bytes,
+                              .laneStride = whole.laneStride,
+                              .waves = static_cast<WaveSet>(whole.waves & waves)});
+}
+
+FootprintId Footprints::add(Footprint footprint, Layout layout) {
+  uint64_t shape = uint64_t{layout.waves} << 24 | layout.activity.base << 16 |
+                   layout.laneStride << 8 | layout.bytes;
+  const Layout*& known =
+      layoutOf[{layout.address.pattern, layout.address.doubt, layout.activity.pattern, shape}];
+  if (!known) {
+    addSpans(layout);
+    known = &layouts.emplace_back(std::move(layout));
+  }
+  if (known->spans.empty())
+    return 0;
+  footprint.layout = known;
+  footprint.begin = footprint.starts[0] + known->spans.front().begin;
+  footprint.end = footprint.starts[1] + known->end;
+  footprints.push_back(footprint);
   return footprints.size() - 1;
 }
 
@@ -34,14 +60,12 @@ void Footprints::forEachActive(const Layout& layout, auto visit) const {
       visit(thread, int64_t{static_cast<int32_t>(offsets[thread])});
 }
 
-Footprints::Layout Footprints::makeLayout(const isa::LdsAccess& access, ThreadValue address,
-                                          ThreadValue activity, WaveSet waves) {
-  Layout layout{.address = address, .activity = activity, .waves = waves};
+void Footprints::addSpans(Layout& layout) {
   std::vector<Span> perThread;
   forEachActive(layout, [&](unsigned thread, int64_t offset) {
-    int64_t begin = offset + access.laneStride * (thread % Workgroup::waveSize);
+    int64_t begin = offset + layout.laneStride * (thread % Workgroup::waveSize);
     perThread.push_back(
-        {begin, begin + access.bytes + address.doubt, thread / Workgroup::waveSize});
+        {begin, begin + layout.bytes + layout.address.doubt, thread / Workgroup::waveSize});
   });
   std::ranges::sort(perThread, {}, &Span::begin);
   std::array<std::optional<size_t>, Workgroup::maxThreads / Workgroup::waveSize> lastOfWave;
@@ -52,15 +76,16 @@ Footprints::Layout Footprints::makeLayout(const isa::LdsAccess& access, ThreadVa
       layout.spans.push_back(span);
     }
     layout.spans[*last].end = layout.end = span.end;
+    layout.activeWaves |= 1 << span.wave;
     layout.longestSpan = std::max(layout.longestSpan, span.end - layout.spans[*last].begin);
   }
   spanCount += layout.spans.size();
-  return layout;
 }
 
 Overlap Footprints::compare(const Footprint& a, const Footprint& b, Waves waves) {
   if (a.input != b.input)
-    return waves == Waves::Same || std::popcount<WaveSet>(a.layout->waves | b.layout->waves) > 1
+    return waves == Waves::Same ||
+                   std::popcount<WaveSet>(a.layout->activeWaves | b.layout->activeWaves) > 1
                ? Overlap::Possible
                : Overlap::None;
   const Layout& few = *a.layout;
@@ -80,21 +105,36 @@ Overlap Footprints::compare(const Footprint& a, const Footprint& b, Waves waves)
   for (unsigned i = a.starts[0] == a.starts[1] ? 1 : 0; i < 2; ++i)
     for (unsigned j = b.starts[0] == b.starts[1] ? 1 : 0; j < 2; ++j)
       if (meets(a.starts[i] - b.starts[j]))
-        return few.address.isExact() && many.address.isExact() ? Overlap::Certain
-                                                               : Overlap::Possible;
+        return a.hasExactOffsets() && b.hasExactOffsets() ? Overlap::Certain : Overlap::Possible;
   return Overlap::None;
 }
 
 unsigned Footprints::threadsThatFit(uint32_t ldsBytes) const {
   unsigned threads = values.threadCount();
   for (const Footprint& footprint : llvm::ArrayRef(footprints).drop_front())
-    if (footprint.input == 0 && footprint.layout->address.isExact() && footprint.begin < ldsBytes &&
-        footprint.end > ldsBytes)
+    if (footprint.straddles(ldsBytes))
       forEachActive(*footprint.layout, [&](unsigned thread, int64_t offset) {
         if (thread != 0 && footprint.starts[1] + offset >= ldsBytes)
           threads = std::min(threads, thread);
       });
   return threads;
+}
+
+WaveSet Footprints::wavesThatOverrun(FootprintId id, uint32_t ldsBytes) const {
+  const Footprint& footprint = footprints[id];
+  if (!footprint.straddles(ldsBytes) || footprint.mayBeMasked)
+    return 0;
+  // A jump from one wave to the next may be a choice of a dynamic array.
+  llvm::ArrayRef<uint32_t> offsets = values.patternOf(footprint.layout->address);
+  for (size_t thread = Workgroup::waveSize; thread < offsets.size(); thread += Workgroup::waveSize)
+    if (offsets[thread] - offsets[thread - Workgroup::waveSize] != offsets[Workgroup::waveSize])
+      return 0;
+  WaveSet waves = 0;
+  forEachActive(*footprint.layout, [&](unsigned thread, int64_t offset) {
+    if (thread % Workgroup::waveSize == 0 && footprint.starts[1] + offset >= ldsBytes)
+      waves |= 1 << (thread / Workgroup::waveSize);
+  });
+  return waves;
 }
 
 } // namespace ldsrace::waitcheck

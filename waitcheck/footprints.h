@@ -21,7 +21,11 @@ public:
 
   /// `activity` is 1 in the threads that take part. If it is not exact, all do.
   FootprintId add(const isa::LdsAccess& access, ThreadValue address, ThreadValue activity,
-                  WaveSet waves);
+                  WaveSet waves, bool mayBeOutsideLds);
+  /// The part of a footprint that some waves touch.
+  FootprintId partOf(FootprintId id, WaveSet waves);
+  /// The waves that have a lane in it.
+  [[nodiscard]] WaveSet wavesOf(FootprintId id) const { return footprints[id].layout->activeWaves; }
   /// Forgets the footprints, and keeps the layouts that they shared.
   void clear() { footprints.resize(1); }
   [[nodiscard]] size_t bytesUsed() const { return spanCount * sizeof(Span); }
@@ -37,7 +41,7 @@ public:
     return {narrow(footprint.begin), narrow(footprint.end)};
   }
   [[nodiscard]] bool isExact(FootprintId id) const {
-    return footprints[id].input == 0 && footprints[id].layout->address.isExact();
+    return footprints[id].input == 0 && footprints[id].hasExactOffsets();
   }
   [[nodiscard]] Overlap overlap(FootprintId a, FootprintId b, Waves waves) const {
     return compare(footprints[a], footprints[b], waves);
@@ -45,6 +49,8 @@ public:
 
   /// The most threads with which no access that starts within `ldsBytes` runs past them.
   [[nodiscard]] unsigned threadsThatFit(uint32_t ldsBytes) const;
+  /// The waves whose first lane is sure to go on from within `ldsBytes` to past them.
+  [[nodiscard]] WaveSet wavesThatOverrun(FootprintId id, uint32_t ldsBytes) const;
 
 private:
   struct Span {
@@ -60,19 +66,32 @@ private:
     int64_t end = 0;
     ThreadValue address;
     ThreadValue activity;
+    uint8_t bytes = 0;
+    uint8_t laneStride = 0;
     WaveSet waves = 0;
+    WaveSet activeWaves = 0;
   };
 
   struct Footprint {
     int64_t begin = 0;
     int64_t end = 0;
     uint16_t input = 0; ///< What all its addresses are relative to, as in ThreadValue.
+    bool mayBeOutsideLds = false;
+    bool mayBeMasked = false; ///< Its layout then has all lanes.
     const Layout* layout = nullptr;
     std::array<int64_t, 2> starts{};
+
+    [[nodiscard]] bool hasExactOffsets() const {
+      return !mayBeOutsideLds && layout->address.isExact();
+    }
+    [[nodiscard]] bool straddles(uint32_t address) const {
+      return input == 0 && begin < address && end > address && hasExactOffsets();
+    }
   };
 
-  Layout makeLayout(const isa::LdsAccess& access, ThreadValue address, ThreadValue activity,
-                    WaveSet waves);
+  /// `layout` need have no spans yet, nor what follows from them.
+  FootprintId add(Footprint footprint, Layout layout);
+  void addSpans(Layout& layout);
   void forEachActive(const Layout& layout, auto visit) const;
   static Overlap compare(const Footprint& a, const Footprint& b, Waves waves);
 

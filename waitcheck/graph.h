@@ -5,6 +5,7 @@
 #include "waitcheck/register_set.h"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/Support/Allocator.h>
 
@@ -31,6 +32,12 @@ struct BlockRange {
   BlockId end = 0;
 
   [[nodiscard]] bool contains(BlockId id) const { return begin <= id && id < end; }
+};
+
+/// Before step number `index` of a block.
+struct StepPlace {
+  BlockId block;
+  size_t index;
 };
 
 /// The functions that a call may reach. None stands for one that follows the calling convention.
@@ -63,7 +70,7 @@ struct Block {
   };
   llvm::ArrayRef<FootprintId> footprints; ///< One for each step that may touch LDS.
   WaveSet waves = 0;                      ///< Those that may come to it.
-  bool partsWaves = false;                ///< Its branch sends known waves each way.
+  std::optional<WaveSet> wavesTaking;     ///< Its branch, where that is known.
   /// Its branch goes both ways for lack of knowledge, though one may be ruled out.
   bool guesses = false;
   /// Where other waves go on from the barrier that ends this one.
@@ -76,6 +83,9 @@ struct Block {
   [[nodiscard]] bool testsScc() const {
     return isConditional() && (steps.back().instruction->condition == isa::Condition::Scc0 ||
                                steps.back().instruction->condition == isa::Condition::Scc1);
+  }
+  [[nodiscard]] bool entersUnseenCode() const {
+    return exit == Exit::ConventionalTailCall || llvm::any_of(calls, std::mem_fn(&Callees::empty));
   }
   [[nodiscard]] bool endsLoop() const { return loopExit.has_value(); }
   [[nodiscard]] bool endsInBarrier() const {
@@ -90,7 +100,7 @@ struct Function {
   RegisterSet written;
   /// It returns, and has no memory operation, wait, barrier or call.
   bool isInert = false;
-  bool hasBarrier = false;
+  bool hasBarrier = false; ///< Or it calls code that is not known, and may have.
 };
 
 struct Graph {

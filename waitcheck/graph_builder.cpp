@@ -325,9 +325,10 @@ private:
     }
     if (block.exit == Block::Exit::ConventionalTailCall)
       function.isInert = false;
-    if (block.exit == Block::Exit::ConventionalTailCall ||
-        llvm::any_of(block.calls, std::mem_fn(&Callees::empty)))
+    if (block.entersUnseenCode()) {
       function.written = RegisterSet::all();
+      function.hasBarrier = true;
+    }
     for (Callees callees : block.calls)
       for (FunctionId callee : callees) {
         function.touched |= whole.graph.functions[callee].touched;

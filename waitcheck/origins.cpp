@@ -1,9 +1,6 @@
 #include "waitcheck/origins.h"
 
-#include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/STLExtras.h>
-
-#include <set>
 
 namespace ldsrace::waitcheck {
 namespace {
@@ -51,12 +48,24 @@ bool differsByWave(const isa::Instruction& instruction) {
          (instruction.reads.empty() && instruction.formula.shape == Shape::Unknown);
 }
 
+bool isScalarMove(const isa::Instruction& instruction) {
+  const isa::Formula& formula = instruction.formula;
+  return !instruction.isVector && formula.shape == Shape::Plain &&
+         formula.first == Operator::First && formula.second == Operator::None &&
+         instruction.writes.size() == 1;
+}
+
 void Origins::prepare() {
   if (!predecessors.empty())
     return;
   predecessors = graph.findPredecessors();
   stepsLeft = stepsAlwaysAllowed;
-  for (const Block& block : graph.blocks) {
+  calls.resize(graph.functions.size());
+  for (auto [id, block] : llvm::enumerate(graph.blocks)) {
+    for (size_t index = 0, call = 0; call < block.calls.size(); ++index)
+      if (block.steps[index].has(isa::Calls))
+        for (FunctionId callee : block.calls[call++])
+          calls[callee].push_back({static_cast<BlockId>(id), index});
     scalarsWritten.push_back(graph.scalarsWrittenBy(block));
     stepsLeft += tracesOfEachStep * static_cast<int64_t>(block.steps.size());
   }
@@ -76,7 +85,7 @@ bool Origins::traceBlock(Place from, RegisterSet& live, Visitor visit) {
       return visit({uint64_t{step.address}, 0}, step.instruction, {from.block, index}), true;
     if ((!wantsVectors && !step.has(isa::WritesScalar)) || !live.isWrittenBy(*step.instruction))
       continue;
-    bool follows = false;
+    Next onward = Next::OtherRegisters;
     for (isa::RegisterRange range : step.instruction->writes) {
       for (unsigned number = range.first; number < range.end(); ++number) {
         Next next = live.contains(number) ? visit({uint64_t{step.address}, number},
@@ -84,12 +93,13 @@ bool Origins::traceBlock(Place from, RegisterSet& live, Visitor visit) {
                                           : Next::OtherRegisters;
         if (next == Next::Stop)
           return true;
-        follows |= next == Next::ItsSources;
+        onward = std::min(onward, next);
       }
       live.remove(range);
     }
-    if (follows)
-      live |= sourcesOf(*step.instruction);
+    if (onward != Next::OtherRegisters)
+      live |=
+          onward == Next::ItsInputs ? inputsOf({from.block, index}) : sourcesOf(*step.instruction);
     wantsVectors = live.overlaps(vectorRegisters);
   }
   return false;
@@ -98,19 +108,29 @@ bool Origins::traceBlock(Place from, RegisterSet& live, Visitor visit) {
 bool Origins::traceBack(Place from, const RegisterSet& registers, Visitor visit, Memory* memory) {
   prepare();
   llvm::SmallDenseMap<BlockId, RegisterSet, 8> seen;
+  llvm::DenseMap<FunctionId, RegisterSet> seenAtEntry;
   llvm::SmallVector<std::pair<Place, RegisterSet>, 16> queue{{from, registers}};
   for (size_t next = 0; next < queue.size(); ++next) {
     auto [place, live] = queue[next];
     if (traceBlock(place, live, visit))
       return true;
     FunctionId function = graph.blocks[place.block].function;
+    bool isEntry = llvm::is_contained(graph.functions[function].entries, place.block);
     bool isStopped = false;
-    if (llvm::is_contained(graph.functions[function].entries, place.block))
+    if (isEntry && function == 0)
       live.forEach([&](unsigned number) {
-        isStopped |= function != 0 || visit({fromEntry, number}, nullptr, place) == Next::Stop;
+        isStopped |= visit({fromEntry, number}, nullptr, place) == Next::Stop;
       });
     if (isStopped)
       return true;
+    if (isEntry && !calls[function].empty()) {
+      RegisterSet fresh = live;
+      fresh.remove(seenAtEntry[function]);
+      seenAtEntry[function] |= fresh;
+      if (!fresh.empty())
+        for (Place call : calls[function])
+          queue.push_back({call, fresh});
+    }
     for (BlockId predecessor : predecessors[place.block]) {
       RegisterSet fresh = live;
       if (memory)
@@ -135,41 +155,56 @@ bool Origins::traceCondition(BlockId branch, Visitor visit, Memory* memory) {
   return traceBack({branch, steps.size() - 1}, sourcesOf(*steps.back().instruction), visit, memory);
 }
 
-bool Origins::variesByWave(BlockId branch) {
-  auto [entry, isNew] = varies.try_emplace(branch);
-  if (isNew)
-    entry->second = traceCondition(
-        branch,
-        [](Definition made, const isa::Instruction* instruction, Place) {
-          bool differs = instruction ? differsByWave(*instruction) : made.second >= isa::reg::vgpr0;
-          return differs ? Next::Stop : Next::ItsSources;
-        },
-        &sameInAllWaves);
-  return entry->second;
+RegisterSet Origins::inputsOf(Place place) {
+  const isa::Instruction& instruction = *graph.blocks[place.block].steps[place.index].instruction;
+  RegisterSet inputs;
+  inputs.add(instruction.reads);
+  if (!inputs.overlaps(isa::execMask) && !instruction.isVector)
+    return inputs;
+  if (!wholeExec)
+    wholeExec.emplace(graph, routine);
+  if (wholeExec->holdsAt(place)) {
+    inputs.remove(isa::execMask);
+    return inputs;
+  }
+  for (isa::RegisterRange range : instruction.writes)
+    if (range.isVector() && !instruction.ignoresExec) {
+      inputs.add(range);
+      inputs.add(isa::execMask);
+    }
+  return inputs;
 }
 
-uint64_t Origins::lineageOf(BlockId branch) {
-  auto [entry, isNew] = lineages.try_emplace(branch);
+bool Origins::variesByWave(BlockId branch) {
+  auto [entry, isNew] = varies.try_emplace(branch);
   if (!isNew)
     return entry->second;
-  std::set<uint64_t> parts;
-  bool isCutShort =
-      traceCondition(branch, [&](Definition made, const isa::Instruction* instruction, Place) {
-        if (!instruction || instruction->isVector || instruction->formula.shape == Shape::Unknown) {
-          parts.insert(llvm::hash_value(made));
-          return Next::OtherRegisters;
-        }
-        // Waves that test for opposite outcomes make the same test.
-        if (instruction->formula.shape == Shape::Compare)
-          return Next::ItsSources;
-        llvm::hash_code part = llvm::hash_combine(made.second, instruction->formula.first);
-        for (const isa::Operand& source : instruction->sources)
-          part = llvm::hash_combine(part, source.registers.first, source.constant);
-        parts.insert(part);
-        return Next::ItsSources;
-      });
-  return entry->second = isCutShort ? llvm::hash_value(branch)
-                                    : llvm::hash_combine_range(parts.begin(), parts.end());
+  auto visit = [&](Definition made, const isa::Instruction* instruction, Place) {
+    bool differs = instruction ? differsByWave(*instruction) ||
+                                     (routine.hasScratch && instruction->usesVmcnt())
+                               : made.second >= isa::reg::vgpr0 || !routine.isKernel;
+    return differs ? Next::Stop : Next::ItsInputs;
+  };
+  Place last{branch, graph.blocks[branch].steps.size() - 1};
+  return entry->second = traceBack(last, inputsOf(last), visit, &sameInAllWaves);
+}
+
+std::optional<std::pair<Origins::Definition, const isa::Instruction*>>
+Origins::soleSourceOf(BlockId block, unsigned number) {
+  RegisterSet wanted;
+  wanted.add({number, 1});
+  std::optional<std::pair<Definition, const isa::Instruction*>> source;
+  bool hasSeveral =
+      traceBack({block, graph.blocks[block].steps.size()}, wanted,
+                [&](Definition made, const isa::Instruction* instruction, Place) {
+                  if (instruction && isScalarMove(*instruction) && !instruction->reads.empty())
+                    return Next::ItsSources;
+                  if (source && source->first != made)
+                    return Next::Stop;
+                  source = {made, instruction};
+                  return Next::OtherRegisters;
+                });
+  return hasSeveral ? std::nullopt : source;
 }
 
 const llvm::DenseSet<Origins::Definition>& Origins::counts() {

@@ -1,7 +1,7 @@
 // Where the value that a branch tests, or an access uses, comes from.
 #pragma once
 
-#include "waitcheck/graph.h"
+#include "waitcheck/whole_exec.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -10,34 +10,38 @@ namespace ldsrace::waitcheck {
 /// Whether it may give two waves different results from the same sources.
 bool differsByWave(const isa::Instruction& instruction);
 
+bool isScalarMove(const isa::Instruction& instruction);
+
 class Origins {
 public:
-  explicit Origins(const Graph& graph) : graph(graph) {}
+  using Place = StepPlace;
+  /// The address of an instruction and a register that it writes. `fromEntry` stands for no
+  /// address.
+  using Definition = std::pair<uint64_t, unsigned>;
 
-  /// Whether the waves of one workgroup may take a block's branch differently.
+  Origins(const Graph& graph, const Routine& routine) : graph(graph), routine(routine) {}
+
+  /// Whether the data that a block's last instruction tests may differ between the waves of one
+  /// workgroup. Waves that came by different paths may disagree even if it does not.
   bool variesByWave(BlockId branch);
+  /// The registers that decide what a step leaves in those that it writes, in all lanes. EXEC is
+  /// not among them where it is whole.
+  RegisterSet inputsOf(Place place);
+  /// The one definition whose value a register has at the end of a block, perhaps through moves,
+  /// and its instruction. There may be none.
+  std::optional<std::pair<Definition, const isa::Instruction*>> soleSourceOf(BlockId block,
+                                                                             unsigned number);
   /// Whether it compares numbers, and none that is computed from a loop's counter or limit. The
   /// kernel's inputs can then send it either way that splitByPhase has left open.
   bool isFreeChoice(BlockId branch);
-  /// A digest of where the values that it tests come from. Two copies of the same arithmetic on the
-  /// same inputs have the same.
-  uint64_t lineageOf(BlockId branch);
   /// The nearest instruction that brings something unknown into an LDS address: a load, arithmetic
   /// that is not understood, or the use of an input. Without one it is the access itself.
   uint64_t sourceOfAddress(uint64_t access);
 
 private:
-  /// Before step number `index` of a block.
-  struct Place {
-    BlockId block;
-    size_t index;
-  };
-  /// The address of an instruction and a register that it writes. `fromEntry` stands for no
-  /// address.
-  using Definition = std::pair<uint64_t, unsigned>;
   static constexpr uint64_t fromEntry = uint64_t{1} << 48;
 
-  enum class Next : uint8_t { ItsSources, OtherRegisters, Stop };
+  enum class Next : uint8_t { ItsSources, ItsInputs, OtherRegisters, Stop };
   using Visitor = llvm::function_ref<Next(Definition, const isa::Instruction*, Place)>;
 
   /// By block: the registers at its end from which traces with one visitor have not been stopped.
@@ -51,11 +55,13 @@ private:
   const llvm::DenseSet<Definition>& counts();
 
   const Graph& graph;
+  const Routine& routine;
+  std::optional<WholeExec> wholeExec;
+  std::vector<std::vector<Place>> calls; ///< By the function that is called.
   std::vector<llvm::SmallVector<BlockId, 2>> predecessors;
   std::vector<RegisterSet> scalarsWritten;
   std::optional<llvm::DenseSet<Definition>> knownCounts;
   llvm::DenseMap<BlockId, bool> varies;
-  llvm::DenseMap<BlockId, uint64_t> lineages;
   llvm::DenseMap<uint64_t, Place> ldsAccesses; ///< By address.
   Memory sameInAllWaves;
   Memory notFromCounts;

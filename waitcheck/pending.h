@@ -35,6 +35,8 @@ struct Event {
   FootprintId footprint = 0;
   Bounds bounds;
   bool isCulprit = false;
+  /// If this is the share that some waves have in another event, that one.
+  EventId whole = 0;
 };
 
 /// An outstanding operation, in one word so that sets of them sort and merge quickly.

@@ -17,10 +17,18 @@ struct PhaseRequest {
   /// An instruction that takes a few bits or a small remainder from a count, as one that picks a
   /// buffer does, is to get its result as a constant where that is known.
   bool wantsFields = false;
+  /// Leave out the runs in which a comparison meets a number that has wrapped.
+  bool ignoresWraps = false;
 };
 
-/// Every execution of `graph` is a path of the result, which points into it. There is none if that
-/// would decide nothing, or be much larger.
-std::optional<Graph> splitByPhase(const Graph& graph, const PhaseRequest& request);
+struct Phased {
+  /// Every execution of the original is a path of this, which points into it. There is none if it
+  /// would decide nothing, or be much larger.
+  std::optional<Graph> graph;
+  /// The addresses of the branches at which runs were left out, in order.
+  std::vector<uint64_t> ignoredWraps;
+};
+
+Phased splitByPhase(const Graph& graph, const PhaseRequest& request);
 
 } // namespace ldsrace::waitcheck

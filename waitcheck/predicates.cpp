@@ -33,21 +33,10 @@ struct Test {
 
 /// A comparison and its negation are one predicate.
 Test normalized(Comparison comparison, bool isTakenIfTrue) {
-  auto [op, a, b] = comparison;
-  switch (op) {
-  case Operator::Equal:
-  case Operator::NotEqual:
-    return {{Operator::Equal, std::min(a, b), std::max(a, b)},
-            isTakenIfTrue == (op == Operator::Equal)};
-  case Operator::LessEqual:
-    return {{Operator::Less, b, a}, !isTakenIfTrue};
-  case Operator::LessEqualSigned:
-    return {{Operator::LessSigned, b, a}, !isTakenIfTrue};
-  case Operator::BitIsClear:
-    return {{Operator::BitIsSet, a, b}, !isTakenIfTrue};
-  default:
-    return {comparison, isTakenIfTrue};
-  }
+  auto [op, isSwapped, isNegated] = basicRelationOf(comparison.op);
+  if (op == Operator::Equal ? comparison.b < comparison.a : isSwapped)
+    std::swap(comparison.a, comparison.b);
+  return {{op, comparison.a, comparison.b}, isTakenIfTrue != isNegated};
 }
 
 Comparison isZero(isa::RegisterRange range) {
@@ -98,26 +87,19 @@ std::optional<Test> testOf(llvm::ArrayRef<Step> steps) {
 
 } // namespace
 
-std::pair<uint64_t, bool> nameTest(const Graph& graph, BlockId id) {
-  const Block& block = graph.blocks[id];
-  auto testsSccAsSuch = [](const Test& test) {
-    return test.comparison.a.registers.first == isa::reg::scc;
-  };
-  std::optional<Test> test = block.testsScc() ? testOf(block.steps) : std::nullopt;
-  // A barrier or a label may come between the comparison and the branch.
-  if (test && testsSccAsSuch(*test) && id != 0 &&
-      llvm::is_contained(graph.blocks[id - 1].successors, id))
-    test =
-        testOf(llvm::to_vector(llvm::concat<const Step>(graph.blocks[id - 1].steps, block.steps)));
-  if (!test || testsSccAsSuch(*test))
-    return {block.steps.back().end(), true};
-  auto pack = [](const isa::Operand& operand) {
-    return uint64_t{operand.registers.empty() ? operand.constant
-                                              : 0x5c000000U | operand.registers.first};
-  };
-  auto [op, a, b] = test->comparison;
-  return {(pack(a) << 32 | pack(b)) ^ uint64_t{static_cast<uint8_t>(op)} << 50,
-          test->isTakenIfTrue};
+BasicRelation basicRelationOf(Operator op) {
+  switch (op) {
+  case Operator::NotEqual:
+    return {.op = Operator::Equal, .isNegated = true};
+  case Operator::LessEqual:
+    return {.op = Operator::Less, .isSwapped = true, .isNegated = true};
+  case Operator::LessEqualSigned:
+    return {.op = Operator::LessSigned, .isSwapped = true, .isNegated = true};
+  case Operator::BitIsClear:
+    return {.op = Operator::BitIsSet, .isNegated = true};
+  default:
+    return {op};
+  }
 }
 
 std::vector<BlockPredicates> findPredicates(const Graph& graph) {

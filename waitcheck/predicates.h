@@ -15,9 +15,13 @@ struct BlockPredicates {
   bool isTakenIfTrue = false;
 };
 
-/// A number that blocks share if they branch on the same comparison, and whether this one's branch
-/// is taken if that holds.
-std::pair<uint64_t, bool> nameTest(const Graph& graph, BlockId id);
+/// A comparison as Equal, Less, LessSigned or BitIsSet. Any other operator stays as it is.
+struct BasicRelation {
+  isa::Operator op;
+  bool isSwapped = false;
+  bool isNegated = false;
+};
+BasicRelation basicRelationOf(isa::Operator op);
 
 /// One for each block.
 std::vector<BlockPredicates> findPredicates(const Graph& graph);

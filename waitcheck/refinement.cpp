@@ -1,10 +1,13 @@
 // Each attempt unrolls the graph by the values of registers, and runs the dataflow on the copies.
 // The first joins paths freely, and clears most code. The last starts from a graph that is split
-// by phase, and keeps apart all that might help. No attempt loses a path that can run.
+// by phase, and keeps apart all that might help. No attempt loses a path that can run, but
+// for the unusual runs that a search for LDS conflicts leaves to a later one.
 #include "waitcheck/refinement.h"
 
+#include "waitcheck/lds_pointers.h"
 #include "waitcheck/meetings.h"
 #include "waitcheck/origins.h"
+#include "waitcheck/overruns.h"
 #include "waitcheck/phases.h"
 #include "waitcheck/unroll.h"
 
@@ -23,19 +26,24 @@ constexpr size_t blocksAlwaysAllowed = 1024;
 constexpr BlockId longestIdleDetour = 32;
 
 unsigned threadCountOf(const Workgroup& workgroup) {
-  uint64_t threads = workgroup.threadLimit;
-  if (workgroup.shape)
-    threads = uint64_t{(*workgroup.shape)[0]} * (*workgroup.shape)[1] * (*workgroup.shape)[2];
+  uint64_t threads =
+      workgroup.shape ? Workgroup::threadsIn(*workgroup.shape) : workgroup.threadLimit;
   return std::clamp<uint64_t>(threads, 1, Workgroup::maxThreads);
 }
+
+/// Runs that are possible, but that a kernel's author may never intend.
+struct UnusualRuns {
+  bool wraps = false;    ///< A count overflows, or is negative and compared as unsigned.
+  bool launches = false; ///< Threads outnumber the places in static LDS, or fill no whole waves.
+};
 
 class Refinement {
 public:
   /// `known` holds the only consumers of registers that are to be looked at.
   Refinement(Workspaces& workspaces, const Graph& graph, const Routine& routine, Goal goal,
-             const Hazards& known = {})
-      : workspaces(workspaces), graph(graph), routine(routine), origins(graph),
-        slicing{.goal = goal, .wantsPredicates = goal != Goal::Addresses},
+             const Hazards& known, UnusualRuns ignored = {})
+      : workspaces(workspaces), graph(graph), routine(routine), ignored(ignored),
+        origins(graph, routine), slicing{.goal = goal, .wantsPredicates = goal != Goal::Addresses},
         isOpen(graph.blocks.size()), isGuess(graph.blocks.size()), isBusy(graph.blocks.size()) {
     for (const Finding& finding : known.findings)
       suspects.push_back(finding.consumer);
@@ -50,14 +58,16 @@ public:
       steps.push_back(stepsThatMatter(block));
     if (goal != Goal::Addresses)
       clearAllBut(known.culprits);
+    else
+      flatLdsAccesses = findFlatAccessesToLds(graph, routine);
     if (goal != Goal::Paths)
       threadCount = threadCountOf(routine.workgroup);
   }
 
-  Hazards run() && {
+  Hazards run() {
     slices = sliceGraph(graph, slicing);
     Hazards hazards = *attempt(graph, SIZE_MAX);
-    auto mayImprove = [&] { return !hazards.isClean() && !hazards.isOverLimit; };
+    auto mayImprove = [&] { return !hazards.isClean() && !hazards.isCrowded; };
     if (mayImprove() && narrowWorkgroup())
       hazards = *attempt(graph, SIZE_MAX);
     if (mayImprove())
@@ -67,6 +77,10 @@ public:
         finding.cause = origins.sourceOfAddress(finding.cause);
     return hazards;
   }
+
+  // Whether the result may rest on the runs that were ignored.
+  std::vector<uint64_t> ignoredWraps; ///< As in Phased.
+  bool hasIgnoredLaunches = false;
 
 private:
   [[nodiscard]] llvm::ArrayRef<uint64_t> suspectsIn(const Block& block) const {
@@ -115,10 +129,11 @@ private:
 
   /// Unless it is told, a compiler allows for far more threads than the kernel's arrays do.
   bool narrowWorkgroup() {
-    if (routine.workgroup.shape || !slicing.wantsAddresses())
+    if (routine.workgroup.shape || !ignored.launches)
       return false;
     unsigned fitting = workspaces.forThreads(threadCount)
                            .footprints.threadsThatFit(routine.workgroup.staticLdsBytes);
+    hasIgnoredLaunches |= fitting != threadCount;
     return std::exchange(threadCount, fitting) != fitting;
   }
 
@@ -139,9 +154,12 @@ private:
   /// Also sets `isGuess`, and the tests that `slicing` must not share.
   PhaseRequest planPhases(const Hazards& hazards) {
     PhaseRequest request{.branches = std::vector(graph.blocks.size(), BranchUse::None),
-                         .wantsFields = llvm::any_of(hazards.findings, [](const Finding& finding) {
-                           return finding.doubt == Finding::Doubt::Address;
-                         })};
+                         .wantsFields = llvm::any_of(hazards.findings,
+                                                     [](const Finding& finding) {
+                                                       return finding.doubt ==
+                                                              Finding::Doubt::Address;
+                                                     }),
+                         .ignoresWraps = ignored.wraps};
     llvm::BitVector isCrossed(graph.blocks.size());
     for (BlockId id : hazards.crossedBranches)
       isCrossed.set(id);
@@ -162,7 +180,7 @@ private:
 
   void sharpen(Hazards& hazards) {
     PhaseRequest request = planPhases(hazards);
-    std::optional<Graph> phased = splitByPhase(graph, request);
+    auto [phased, wraps] = splitByPhase(graph, request);
     bool gainsKeys = !slicing.decisiveBranches.empty() ||
                      (!slicing.wantsPredicates && hasRepeatedTest(graph, hazards.crossedBranches));
     if (!phased && isGuess.none() && !gainsKeys)
@@ -182,47 +200,43 @@ private:
       fewer = attempt(best, SIZE_MAX);
     if (fewer)
       hazards = std::move(*fewer);
+    if (phased)
+      ignoredWraps = std::move(wraps);
   }
 
   std::optional<Hazards> attempt(const Graph& from, size_t blockLimit) {
     auto& [values, footprints] = workspaces.forThreads(threadCount);
     footprints.clear();
+    bool hasAnySize = slicing.goal != Goal::Paths && !routine.workgroup.shape;
     std::optional<Unrolled> unrolled =
-        unroll({from, routine, slicing, slices, steps, blockLimit}, values, footprints);
+        unroll({from, routine, slicing, slices, steps, flatLdsAccesses,
+                hasAnySize && !ignored.launches, blockLimit},
+               values, footprints);
     if (!unrolled)
       return std::nullopt;
+    hasIgnoredLaunches |= hasAnySize && ignored.launches && unrolled->countsOnWholeWaves;
     slicing.decisiveBranches.insert(unrolled->blurredBranches.begin(),
                                     unrolled->blurredBranches.end());
     if (!slicing.wantsAddresses())
       return findHazards(unrolled->graph, routine, nullptr);
 
     for (Block& block : unrolled->graph.blocks)
-      if (block.isConditional() && !block.partsWaves) {
+      if (block.isConditional() && !block.wavesTaking) {
         isOpen.set(block.original);
         block.guesses = isGuess[block.original];
       }
-    pairBarriers(unrolled->graph, [&](BlockId id) { return forkAt(unrolled->graph.blocks[id]); });
-    Hazards hazards = findHazards(unrolled->graph, routine, &footprints);
-    llvm::append_range(hazards.gaps, unrolled->gaps);
-    return hazards;
-  }
-
-  Fork forkAt(const Block& copy) {
-    const Block& block = graph.blocks[copy.original];
-    if (copy.partsWaves)
-      return {Fork::Kind::Parts};
-    if (origins.variesByWave(copy.original))
-      return {Fork::Kind::MayPart};
-    auto [test, isTakenIfTrue] = nameTest(graph, copy.original);
-    if (!block.endsLoop())
-      test ^= origins.lineageOf(copy.original);
-    return {Fork::Kind::Together, test, isTakenIfTrue, block.loopExit};
+    if (hasAnySize && !ignored.launches && routine.isCompiled)
+      dropOverrunningWaves(unrolled->graph, footprints, routine.workgroup.staticLdsBytes);
+    pairBarriers(unrolled->graph, graph, routine, origins);
+    return findHazards(unrolled->graph, routine, &footprints);
   }
 
   Workspaces& workspaces;
   const Graph& graph;
   const Routine& routine;
+  UnusualRuns ignored;
   Origins origins;
+  llvm::DenseSet<uint64_t> flatLdsAccesses;
   SliceRequest slicing;
   unsigned threadCount = 1;
   std::vector<uint64_t> suspects; ///< In order.
@@ -237,6 +251,26 @@ private:
   llvm::BitVector isGuess; ///< And one of those may be ruled out in a way that is not understood.
   llvm::BitVector isBusy;  ///< It accesses memory, waits or has a suspect.
 };
+
+/// Adds those of `more` whose producers are new, as doubtful. Each gets the last of `causes` before
+/// its producer, or else the first.
+void addInDoubt(Hazards& hazards, const Hazards& more, Finding::Doubt doubt,
+                llvm::ArrayRef<uint64_t> causes) {
+  llvm::DenseSet<uint64_t> producers;
+  llvm::DenseSet<uint64_t> consumers;
+  for (const Finding& finding : hazards.findings) {
+    producers.insert(finding.producer);
+    consumers.insert(finding.consumer);
+  }
+  for (Finding finding : more.findings) {
+    if (consumers.contains(finding.consumer) || !producers.insert(finding.producer).second)
+      continue;
+    const uint64_t* after = llvm::upper_bound(causes, finding.producer);
+    finding.doubt = doubt;
+    finding.cause = after == causes.begin() ? *after : *std::prev(after);
+    hazards.findings.push_back(finding);
+  }
+}
 
 } // namespace
 
@@ -256,7 +290,22 @@ void Workspaces::trim() {
 }
 
 Hazards findLdsConflicts(Workspaces& workspaces, const Graph& graph, const Routine& routine) {
-  return Refinement(workspaces, graph, routine, Goal::Addresses).run();
+  UnusualRuns ignored{.wraps = true, .launches = true};
+  std::optional<Refinement> last;
+  auto search = [&] {
+    return last.emplace(workspaces, graph, routine, Goal::Addresses, Hazards(), ignored).run();
+  };
+  Hazards hazards = search();
+  // A kernel that fails in usual runs is spared the time, and its author the noise.
+  if (llvm::any_of(hazards.findings, std::mem_fn(&Finding::isCertain)))
+    return hazards;
+  ignored.launches = false;
+  if (last->hasIgnoredLaunches)
+    addInDoubt(hazards, search(), Finding::Doubt::Launch, routine.entries.front());
+  ignored.wraps = false;
+  if (std::vector<uint64_t> wraps = last->ignoredWraps; !wraps.empty())
+    addInDoubt(hazards, search(), Finding::Doubt::Wrap, wraps);
+  return hazards;
 }
 
 Hazards keepFeasible(Workspaces& workspaces, const Graph& graph, const Routine& routine,

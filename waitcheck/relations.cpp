@@ -4,12 +4,18 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <bitset>
+#include <numeric>
 
 namespace ldsrace::waitcheck {
 namespace {
 
 /// Bounds grow with the square of the variables. Leaving one out only loses knowledge.
 constexpr size_t maxBounds = 160;
+
+constexpr int64_t largestBound = 4 * wordValues;
+/// Where a counter's own bounds stop when they are widened, so that it is still known not to wrap.
+constexpr std::array<int64_t, 8> thresholds{
+    -1, 0, 1 << 30, INT32_MAX - 1, INT32_MAX, wordValues / 2, UINT32_MAX - 1, UINT32_MAX};
 
 constexpr auto pairOf = [](const auto& bound) { return bound.a << 8 | bound.b; };
 
@@ -23,7 +29,7 @@ int64_t Relations::most(uint8_t a, uint8_t b) const {
 }
 
 void Relations::tighten(Bound bound) {
-  if (bound.a == bound.b || std::abs(bound.most) > UINT32_MAX)
+  if (bound.a == bound.b || std::abs(bound.most) > largestBound)
     return;
   Bound* place = std::ranges::lower_bound(bounds, pairOf(bound), {}, pairOf);
   if (place != bounds.end() && pairOf(*place) == pairOf(bound))
@@ -53,6 +59,14 @@ Interval Relations::residue(Term a, Term b, uint32_t modulus) const {
   return {low, low + best.width()};
 }
 
+bool Relations::contradictsResidue() const {
+  return llvm::any_of(residues, [&](const Residue& known) {
+    Interval values = difference({known.a}, {known.b});
+    int64_t first = llvm::mod(values.low - known.low, known.modulus);
+    return first > known.width && first + values.width() < known.modulus;
+  });
+}
+
 void Relations::assumeAtMost(Term a, Term b) {
   int64_t distance = b.offset - a.offset;
   if (most(a.variable, b.variable) <= distance)
@@ -70,6 +84,11 @@ void Relations::assumeAtMost(Term a, Term b) {
       tighten({first.a, last.b, first.most + distance + last.most});
 }
 
+void Relations::assumeWithin(Term term, Interval values) {
+  assumeAtMost({Term::zero, values.low}, term);
+  assumeAtMost(term, {Term::zero, values.high});
+}
+
 void Relations::assumeResidue(uint8_t variable, Interval values, uint32_t modulus) {
   if (values.width() + 1 < modulus)
     residues.push_back({variable, Term::zero, modulus, values.low, values.width()});
@@ -80,6 +99,7 @@ void Relations::assign(uint8_t variable, Term value) {
   if (value.variable == variable) {
     for (Bound& bound : bounds)
       bound.most += sign(bound) * value.offset;
+    llvm::erase_if(bounds, [](const Bound& bound) { return std::abs(bound.most) > largestBound; });
     for (Residue& known : residues)
       known.low += sign(known) * value.offset;
     return;
@@ -96,6 +116,21 @@ void Relations::forget(uint8_t variable) {
   auto mentions = [&](const auto& pair) { return pair.a == variable || pair.b == variable; };
   llvm::erase_if(bounds, mentions);
   llvm::erase_if(residues, mentions);
+}
+
+void Relations::forgetHighBits(uint8_t variable) {
+  // Those at a small distance from it move along, and so stay there.
+  std::bitset<Term::zero + 1> moves;
+  moves.set(variable);
+  for (const Bound& bound : bounds)
+    if (bound.a == variable && bound.b != Term::zero &&
+        difference({variable}, {bound.b}).width() < wordValues)
+      moves.set(bound.b);
+  auto isTorn = [&](const auto& pair) { return moves[pair.a] != moves[pair.b]; };
+  llvm::erase_if(bounds, isTorn);
+  for (Residue& known : residues)
+    if (isTorn(known))
+      known.modulus = std::gcd(known.modulus, wordValues);
 }
 
 void Relations::keepOnly(llvm::function_ref<uint32_t(uint8_t)> modulusOf) {
@@ -135,8 +170,20 @@ void Relations::keepOnly(llvm::function_ref<uint32_t(uint8_t)> modulusOf) {
 }
 
 void Relations::widenBy(const Relations& other) {
-  llvm::erase_if(bounds,
-                 [&](const Bound& bound) { return other.most(bound.a, bound.b) > bound.most; });
+  auto holds = [&](const Bound& bound) { return other.most(bound.a, bound.b) <= bound.most; };
+  llvm::SmallVector<Bound, 12> broken;
+  llvm::copy_if(bounds, std::back_inserter(broken), std::not_fn(holds));
+  llvm::erase_if(bounds, std::not_fn(holds));
+  for (auto [a, b, unused] : broken) {
+    if (a != Term::zero && b != Term::zero)
+      continue;
+    int64_t implied = Interval::infinity;
+    for (const Bound& first : bounds)
+      if (first.a == a)
+        implied = std::min(implied, first.most + most(first.b, b));
+    const int64_t* threshold = std::ranges::lower_bound(thresholds, other.most(a, b));
+    tighten({a, b, implied > largestBound && threshold != thresholds.end() ? *threshold : implied});
+  }
 }
 
 } // namespace ldsrace::waitcheck

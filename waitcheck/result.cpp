@@ -16,7 +16,8 @@ std::string describe(const Finding& finding) {
   case Finding::Kind::Overwrite:
     return missing + " before def of " + toString(finding.registers);
   case Finding::Kind::Return:
-    return missing + " before return, for " + toString(finding.registers);
+    return missing + " before return, for " +
+           (finding.registers.empty() ? "an access to LDS" : toString(finding.registers));
   case Finding::Kind::LdsInFlight:
     return missing + " before access to the bytes of a load to LDS" + doubt;
   case Finding::Kind::Barrier:
@@ -37,10 +38,6 @@ const char* describe(Gap::Kind kind) {
     return "unresolved call";
   case Gap::Kind::UnsupportedControl:
     return "unsupported control flow";
-  case Gap::Kind::UnpairedBarrier:
-    return "only some waves call a function that has a barrier";
-  case Gap::Kind::TooManyExposed:
-    return "so many LDS accesses are outstanding that not all could be followed";
   case Gap::Kind::IndexedRegisters:
     break;
   }

@@ -23,6 +23,10 @@ struct Finding {
     None,
     Address, ///< It is known only as a range, and comes from the instruction at `cause`.
     Branch,  ///< The branch at `cause` may never go the way that leads to it.
+    Wrap,    ///< It needs a number that has wrapped or changed its sign, as one may at `cause`.
+    Launch,  ///< It needs a size of workgroup that the kernel at `cause` may never be given.
+    Unseen,  ///< The call or return at `cause` leads to code that is not known.
+    Crowd,   ///< So many accesses are outstanding that the one at `cause` stands for them all.
   };
 
   Kind kind = Kind::Use;
@@ -48,8 +52,6 @@ struct Gap {
     UnresolvedJump,
     UnresolvedCall,
     UnsupportedControl,
-    UnpairedBarrier,
-    TooManyExposed,
     IndexedRegisters,
   };
 

@@ -31,6 +31,8 @@ void ThreadMachine::execute(const isa::Instruction& instruction, bool keepsInact
   } else {
     evaluate(*this, instruction);
   }
+  if (!instruction.isVector && !canTestMasksOf(instruction))
+    write(isa::reg::scc, unknown());
   if (staysInAperture)
     write(instruction.destination.end() - 1, sharedAperture());
   for (auto [number, value] : old)
@@ -40,10 +42,39 @@ void ThreadMachine::execute(const isa::Instruction& instruction, bool keepsInact
       registers[number].isBlurred = isBlurred && !registers[number].isExact();
 }
 
-bool ThreadMachine::mayBeInAperture(unsigned number) const {
+bool ThreadMachine::isInApertureOrNull(unsigned number) const {
   ThreadValue high = read(number);
   // The lowest bit may be a carry that is not known.
   return high.input == 0 && (values.bitsSetAnywhere(high) & ~1U) == sharedAperture().base;
+}
+
+bool ThreadMachine::canCountOnWholeWaves() {
+  hasTestedLaterLanes = true;
+  return !allowsForPartialWaves;
+}
+
+bool ThreadMachine::canTestMask(ThreadValue low, ThreadValue high) {
+  if (!low.isExact() || !high.isExact())
+    return false;
+  return values.wavesWhere(apply(Operator::Or, low, high)) ==
+             values.wavesWhere(apply(Operator::And, low, constant(1))) ||
+         canCountOnWholeWaves();
+}
+
+/// After it has run. Returns false if the SCC that it has set must be forgotten.
+bool ThreadMachine::canTestMasksOf(const isa::Instruction& instruction) {
+  Shape shape = instruction.formula.shape;
+  if (!llvm::is_contained({Shape::Wide, Shape::SaveExec, Shape::WideCompare}, shape) ||
+      !instruction.writes.overlaps({isa::reg::scc, 1}) || !read(isa::reg::scc).isExact())
+    return true;
+  isa::Operand mask =
+      isa::Operand::ofRegisters(shape == Shape::SaveExec ? isa::execMask : instruction.destination);
+  if (shape == Shape::WideCompare) {
+    if (instruction.sources[1] != isa::Operand::ofConstant(0))
+      return canCountOnWholeWaves();
+    mask = instruction.sources[0];
+  }
+  return canTestMask(valueOf(*this, mask), valueOf(*this, mask, 1));
 }
 
 /// Whether it computes the high half of a sum with a pointer into LDS, which no offset leaves.
@@ -143,6 +174,8 @@ std::optional<WaveSet> ThreadMachine::wavesTaking(isa::Condition condition) {
   if (condition != Scc0 && condition != Scc1) {
     unsigned pair =
         condition == VccZero || condition == VccNonZero ? isa::reg::vcc : isa::reg::exec;
+    if (!canTestMask(read(pair), read(pair + 1)))
+      return std::nullopt;
     tested = apply(Operator::Or, read(pair), read(pair + 1));
   }
   if (!tested.isExact())

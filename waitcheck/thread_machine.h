@@ -7,7 +7,8 @@ namespace ldsrace::waitcheck {
 
 class ThreadMachine {
 public:
-  explicit ThreadMachine(ThreadValues& values) : values(values) {}
+  ThreadMachine(ThreadValues& values, bool allowsForPartialWaves)
+      : values(values), allowsForPartialWaves(allowsForPartialWaves) {}
 
   /// Unless it keeps the inactive lanes, the result is written to them too.
   void execute(const isa::Instruction& instruction, bool keepsInactiveLanes);
@@ -17,10 +18,13 @@ public:
   /// Whether something that the instruction reads is in doubt, and only through the joining of
   /// paths.
   [[nodiscard]] bool readsBlurred(const isa::Instruction& instruction) const;
-  /// Whether a register may hold the high half of a FLAT pointer into LDS.
-  [[nodiscard]] bool mayBeInAperture(unsigned number) const;
+  /// Whether a register holds the high half of a FLAT pointer into LDS, but for null pointers.
+  [[nodiscard]] bool isInApertureOrNull(unsigned number) const;
   /// The waves that take a branch, if that is known.
   std::optional<WaveSet> wavesTaking(isa::Condition condition);
+
+  /// Whether a wave with fewer lanes might have tested some mask differently.
+  [[nodiscard]] bool countsOnWholeWaves() const { return hasTestedLaterLanes; }
 
   // For evaluate().
   static ThreadValue unknown() { return {}; }
@@ -40,10 +44,16 @@ private:
   std::optional<ThreadValue> evaluateAcrossLanes(const isa::Instruction& instruction);
   ThreadValue lookUpTruthTable(const isa::Instruction& instruction);
   bool addsToAperture(const isa::Instruction& instruction);
+  /// Whether the mask in a pair is known to be empty or not, however many lanes there may be.
+  bool canTestMask(ThreadValue low, ThreadValue high);
+  bool canTestMasksOf(const isa::Instruction& instruction);
+  bool canCountOnWholeWaves();
   void compareLanes(const isa::Instruction& instruction);
   void swapLanes(const isa::Instruction& instruction);
 
   ThreadValues& values;
+  bool allowsForPartialWaves;
+  bool hasTestedLaterLanes = false;
   std::array<ThreadValue, isa::reg::count> registers;
 };
 

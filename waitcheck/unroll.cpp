@@ -45,7 +45,6 @@ struct Copy {
   llvm::MutableArrayRef<ThreadValue> values;
   uint64_t keyDigest = 0;
   Block block;
-  std::optional<uint64_t> partedCall; ///< A call to a barrier that only some waves make.
 };
 
 struct LiveList {
@@ -57,7 +56,8 @@ class Unroller {
 public:
   Unroller(const UnrollRequest& request, ThreadValues& values, Footprints& footprints)
       : request(request), graph(request.graph), values(values), footprints(footprints),
-        machine(values), inputs(machine, values), functionCopies(graph.functions.size()) {
+        machine(values, request.allowsForPartialWaves), inputs(machine, values),
+        functionCopies(graph.functions.size()) {
     liveLists.reserve(request.slices.blocks.size());
     for (const BlockSlice& slice : request.slices.blocks)
       liveLists.push_back(listOf(slice.liveOnEntry));
@@ -100,12 +100,8 @@ private:
     return id;
   }
 
-  [[nodiscard]] bool hasSpareCopies() const {
-    return copies.size() < graph.blocks.size() + spareCopies;
-  }
-
   [[nodiscard]] bool mayCopy(size_t existing, size_t limit) const {
-    return existing == 0 || (existing < limit && hasSpareCopies());
+    return existing == 0 || (existing < limit && copies.size() < graph.blocks.size() + spareCopies);
   }
 
   FunctionId enter(FunctionId original, History history) {
@@ -227,19 +223,17 @@ private:
                 .function = copy.block.function,
                 .original = original.original,
                 .waves = copy.history.waves};
-    copy.partedCall.reset();
     History history = copy.history;
     llvm::SmallVector<FootprintId, 128> touched;
     for (auto [step, keepsInactiveLanes, callIndex] :
          request.slices.of(graph, copy.original).steps) {
       const isa::Instruction& instruction = *step->instruction;
       if (step->has(isa::TouchesLds) && request.slicing.wantsAddresses())
-        touched.push_back(footprintOf(instruction.lds, history.waves));
+        touched.push_back(footprintOf(*step, history.waves));
       if (instruction.isIndexed && request.slicing.goal == SliceRequest::Goal::Indices)
         block.steps = withIndexResolved(block.steps, *step, history.waves);
-      if (step->has(isa::Calls) && call(original.calls[callIndex], history, block) &&
-          history.waves != values.allWaves())
-        copy.partedCall = uint64_t{step->address};
+      if (step->has(isa::Calls))
+        call(original.calls[callIndex], history, block);
       machine.execute(instruction, keepsInactiveLanes);
       if (id == 0)
         inputs.nameResultOf(*step);
@@ -249,12 +243,16 @@ private:
     copy.block = std::move(block);
   }
 
-  FootprintId footprintOf(const isa::LdsAccess& access, WaveSet waves) {
-    // Without spare copies, any join may have lost the sign that a pointer leads into LDS.
-    if (access.base == isa::LdsAccess::Base::FlatPointer && hasSpareCopies() &&
-        !machine.mayBeInAperture(access.address.first + 1))
+  FootprintId footprintOf(const Step& step, WaveSet waves) {
+    const isa::LdsAccess& access = step.instruction->lds;
+    unsigned highHalf = access.address.first + 1;
+    bool isInDoubt =
+        access.base == isa::LdsAccess::Base::FlatPointer && !machine.isInApertureOrNull(highHalf);
+    if (isInDoubt &&
+        (machine.read(highHalf).isConstant() || !request.flatLdsAccesses.contains(step.address)))
       return 0;
-    return footprints.add(access, machine.read(access.address.first), machine.activity(), waves);
+    return footprints.add(access, machine.read(access.address.first), machine.activity(), waves,
+                          isInDoubt);
   }
 
   /// `steps`, with `step` repeated for each index that it may have. Unchanged if that is unknown.
@@ -278,22 +276,18 @@ private:
     return ArrayRef(resolved).copy(result.storage);
   }
 
-  /// Returns whether it may reach a barrier.
-  bool call(Callees originals, History history, Block& block) {
+  void call(Callees originals, History history, Block& block) {
     llvm::SmallVector<FunctionId, 8> callees;
     RegisterSet written = originals.empty() ? RegisterSet::all() : RegisterSet();
     bool isWanted = request.slicing.wants(graph, originals);
-    bool hasBarrier = false;
     for (FunctionId original : originals) {
       written |= graph.functions[original].written;
-      hasBarrier |= graph.functions[original].hasBarrier;
       if (isWanted)
         callees.push_back(enter(original, history));
     }
     written.forEach([&](unsigned number) { machine.write(number, {}); });
     if (isWanted)
       block.calls.push_back(ArrayRef(callees).copy(result.storage));
-    return hasBarrier;
   }
 
   /// The waves that take the block's branch, if that is known.
@@ -320,7 +314,7 @@ private:
     std::optional<WaveSet> taking = decide(id);
     history.barriers += original.endsInBarrier() ? 1 : 0;
     history.openBranches += !taking && original.successors.size() > 1 ? 1 : 0;
-    block.partsWaves = taking.has_value();
+    block.wavesTaking = taking;
     for (auto [index, successor] : llvm::enumerate(original.successors)) {
       History onward = history;
       if (taking)
@@ -351,14 +345,9 @@ private:
 
   Unrolled finish() {
     std::vector<CopyId> order;
-    std::vector<Gap> gaps;
-    for (auto [id, isReachable] : llvm::enumerate(findReachable())) {
-      if (!isReachable)
-        continue;
-      order.push_back(id);
-      if (copies[id].partedCall)
-        gaps.push_back({*copies[id].partedCall, Gap::Kind::UnpairedBarrier});
-    }
+    for (auto [id, isReachable] : llvm::enumerate(findReachable()))
+      if (isReachable)
+        order.push_back(id);
     std::ranges::sort(order, {}, [&](CopyId id) { return std::pair(copies[id].original, id); });
     std::vector<BlockId> positionOf(copies.size());
     for (auto [position, id] : llvm::enumerate(order))
@@ -372,7 +361,7 @@ private:
       renumber(result.blocks.emplace_back(std::move(copies[id].block)).successors);
     for (Function& function : result.functions)
       renumber(function.entries);
-    return {std::move(result), std::move(blurredBranches), std::move(gaps)};
+    return {std::move(result), std::move(blurredBranches), machine.countsOnWholeWaves()};
   }
 
   const UnrollRequest& request;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "waitcheck/footprints.h"
-#include "waitcheck/result.h"
 #include "waitcheck/slice.h"
 
 namespace ldsrace::waitcheck {
@@ -16,6 +15,10 @@ struct UnrollRequest {
   const GraphSlice& slices;
   /// By block of the plain graph: the steps that its copies are to have.
   llvm::ArrayRef<llvm::MutableArrayRef<Step>> steps;
+  /// The addresses of the FLAT accesses that may go to LDS.
+  const llvm::DenseSet<uint64_t>& flatLdsAccesses;
+  /// A lane mask then decides a branch only if it does so however few lanes the wave has.
+  bool allowsForPartialWaves = false;
   size_t blockLimit = SIZE_MAX;
 };
 
@@ -24,7 +27,8 @@ struct Unrolled {
   Graph graph;
   /// Blocks of the plain graph whose branches might be decided if their conditions were keys.
   llvm::DenseSet<BlockId> blurredBranches;
-  std::vector<Gap> gaps;
+  /// Whether a wave with fewer lanes might test some mask differently.
+  bool countsOnWholeWaves = false;
 };
 
 /// Gives up at the request's limit.

@@ -32,6 +32,8 @@ waitcheck::Routine routineOf(const isa::Kernel& kernel, const isa::KernelMetadat
   routine.isCompiled = metadata.isFromCompiler;
   routine.isThreadgroupSplit =
       (descriptor.compute_pgm_rsrc3 & amdhsa::COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT) != 0;
+  routine.hasScratch =
+      (descriptor.compute_pgm_rsrc2 & amdhsa::COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT) != 0;
   routine.workgroup = {.threadLimit = metadata.maxWorkgroupSize,
                        .usesOnlyX = (descriptor.compute_pgm_rsrc2 &
                                      amdhsa::COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID) == 0,

@@ -42,8 +42,23 @@ std::string headline(const FileScan& file, const ObjectScan& object, const Liste
 }
 
 const char* roleOfCause(const waitcheck::Finding& finding) {
-  return finding.doubt == waitcheck::Finding::Doubt::Address ? "depends on the address from"
-                                                             : "depends on the branch at";
+  using enum waitcheck::Finding::Doubt;
+  switch (finding.doubt) {
+  case Address:
+    return "depends on the address from";
+  case Wrap:
+    return "depends on an overflow, or a count of 2^31 or more, as at";
+  case Launch:
+    return "depends on the --workgroup-size of the kernel at";
+  case Unseen:
+    return "depends on the code that runs after";
+  case Crowd:
+    return "depends on more outstanding accesses than can be told apart, such as";
+  case Branch:
+  case None:
+    break;
+  }
+  return "depends on the branch at";
 }
 
 } // namespace ldsrace::driver

@@ -99,6 +99,11 @@ private:
     if (Error error = code.kernels().moveInto(routines))
       return error;
     std::erase_if(routines, [&](const NamedRoutine& each) { return !isSelected(object, each); });
+    for (auto& [name, routine] : routines)
+      if (auto shape =
+              options.shapeOf && !routine.workgroup.shape ? options.shapeOf(name) : std::nullopt;
+          shape && waitcheck::Workgroup::threadsIn(*shape) <= routine.workgroup.threadLimit)
+        routine.workgroup.shape = shape;
     double share = 0.9 * shareLeft;
     std::vector<waitcheck::Result> results(routines.size());
     if (!options.onlyListsKernels) {

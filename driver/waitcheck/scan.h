@@ -17,6 +17,9 @@ struct ScanOptions {
   /// operation, so those are kept.
   bool leavesOutUndecidedLoads = false;
 
+  /// The shape in which a kernel that declares none is launched, by its symbol, if that is known.
+  std::function<std::optional<std::array<uint32_t, 3>>(const std::string&)> shapeOf;
+
   // What to check. Everything, by default.
   std::optional<std::string> target;
   std::optional<uint64_t> objectIndex;

@@ -3,6 +3,7 @@
 #include "driver/waitcheck/waitcheck_command.h"
 
 #include "driver/conclude.h"
+#include "driver/launch/request.h"
 #include "driver/output_file.h"
 #include "driver/process.h"
 #include "driver/shared_options.h"
@@ -141,13 +142,32 @@ ExitStatus waitcheck(const WaitcheckOptions& options) {
   return isUsable ? status : ExitStatus::BadUsage;
 }
 
+Dimensions parseShape(const std::string& text) try {
+  Dimensions shape = parseDimensions(text, "--workgroup-size");
+  if (waitcheck::Workgroup::threadsIn(shape) > waitcheck::Workgroup::maxThreads)
+    throw std::invalid_argument("--workgroup-size: a workgroup has at most 1024 threads");
+  return shape;
+} catch (const std::invalid_argument& error) {
+  throw CLI::ValidationError(error.what());
+}
+
 unsigned coreCount() { return std::max(std::thread::hardware_concurrency(), 1U); }
 
 } // namespace
 
-report::Check checkWaits(const std::vector<std::string>& paths) {
+report::Check checkWaits(const std::vector<std::string>& paths,
+                         std::span<const report::KernelCoverage> launched) {
+  std::map<std::string, std::optional<Dimensions>> shapes;
+  for (const report::KernelCoverage& kernel : launched)
+    if (auto& shape = shapes.try_emplace(kernel.kernel, kernel.shape).first->second;
+        shape != kernel.shape)
+      shape.reset();
   ScanOptions options{.jobs = coreCount(),
                       .leavesOutUndecidedLoads = true,
+                      .shapeOf =
+                          [&](const std::string& name) {
+                            return shapes.contains(name) ? shapes.at(name) : std::nullopt;
+                          },
                       .skipsUnsupported = true,
                       .wantsDigests = true};
   std::vector<FileScan> files = scanForMissingWaits(paths, options);
@@ -176,6 +196,12 @@ Action defineWaitcheck(CLI::App& command) {
       ->allow_extra_args(false);
   command.add_option("--kernel-entry,--entry", scan.kernelEntry,
                      "Check only the kernel at this offset in .text");
+  command.add_option_function<std::string>(
+      "--workgroup-size",
+      [&scan](const std::string& text) {
+        scan.shapeOf = [shape = parseShape(text)](const std::string&) { return shape; };
+      },
+      "The X[,Y[,Z]] threads that kernels are launched with, if they do not say");
   command.add_flag("--skip-unsupported", scan.skipsUnsupported,
                    "Pass over code for other processors");
   command.add_flag("--all-paths", scan.analysis.keepsInfeasiblePaths,

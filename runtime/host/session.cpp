@@ -36,6 +36,15 @@ uint32_t exitStatusOf(const report::RaceRun& run, int ownStatus, const Options& 
   return run.perturbationSeed ? warningsOnly : 0;
 }
 
+void countLaunch(Journal::Counters& counters, uint32_t id, const Launch& launch) {
+  std::array<uint32_t, 3> shape{};
+  if (const auto& details = launch.details)
+    shape = {details->groupSize.x, details->groupSize.y, details->groupSize.z};
+  if (counters.launches[id]++ != 0 && counters.shapes[id] != shape)
+    shape = {};
+  counters.shapes[id] = shape;
+}
+
 int currentDevice() {
   int device = 0;
   return HIP(hipGetDevice)(&device) == hipSuccess ? device : -1;
@@ -123,8 +132,8 @@ hipError_t Session::launchChecked(std::span<Launch> launches, hipStream_t stream
   }
   // Counted first, because a kernel that faults can end the process before `submit` returns.
   Journal::Counters& counters = journal->counters();
-  for (uint32_t id : ids)
-    ++counters.launches[id];
+  for (size_t index = 0; index < ids.size(); ++index)
+    countLaunch(counters, ids[index], launches[index]);
   ++activity[device].begun;
   counters.mayBeRunning = 1;
 

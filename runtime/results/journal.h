@@ -37,8 +37,10 @@ public:
     FindingBuffer findings;
     uint64_t launches[FindingBuffer::kernelCapacity];     ///< By kernel id.
     uint32_t checkedSites[FindingBuffer::kernelCapacity]; ///< Likewise. The rest were proven.
-    uint32_t seed;                                        ///< Of perturbation.
-    uint32_t mayBeRunning;                                ///< Some launch has not been waited for.
+    /// Likewise, the shape of a workgroup. Zeros, unless all launches are known to have the same.
+    std::array<uint32_t, 3> shapes[FindingBuffer::kernelCapacity];
+    uint32_t seed;         ///< Of perturbation.
+    uint32_t mayBeRunning; ///< Some launch has not been waited for.
   };
 
   /// Tells our journals from those of other versions.

@@ -52,6 +52,9 @@ void Summary::addKernel(const Journal& journal, uint32_t id) {
   report::KernelCoverage& coverage = kernels[{kernel.symbol, kernel.status}];
   coverage.kernel = kernel.symbol;
   coverage.status = kernel.status;
+  const std::array<uint32_t, 3>& shape = journal.counters().shapes[id];
+  bool isOnlyShape = shape[0] != 0 && (coverage.launches == 0 || coverage.shape == shape);
+  coverage.shape = isOnlyShape ? std::optional(shape) : std::nullopt;
   coverage.launches += launches;
 
   std::string name = report::demangle(kernel.symbol);

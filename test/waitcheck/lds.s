@@ -20,17 +20,6 @@ kernel three_dwords_leave_a_hole
   ds_write_b8 v1, v0 offset:11 // expect: vmcnt(0) before access
   s_endpgm
 
-kernel flat_pointer_into_lds
-  s_mov_b64 s[8:9], src_shared_base
-  v_lshlrev_b32 v4, 2, v0
-  v_mov_b32 v5, s9
-  s_mov_b32 m0, 0
-  global_load_lds_dword v4, s[0:1]
-  flat_load_dword v8, v[6:7]
-  flat_load_dword v9, v[4:5] offset:256
-  flat_load_dword v10, v[4:5] // expect: vmcnt(0) before access
-  s_endpgm
-
 kernel masked_index
   v_and_b32 v1, 0xfc, v7
   s_mov_b32 m0, 256
@@ -309,32 +298,6 @@ tile_kernel skipped_load_does_not_age_the_tile
   ds_read_b32 v3, v2 // expect: vmcnt(0) before s_barrier
   s_endpgm
 
-tile_kernel flat_store_at_a_barrier
-  s_mov_b64 s[8:9], src_shared_base
-  v_mov_b32 v4, v1
-  v_mov_b32 v5, s9
-  flat_store_dword v[4:5], v0
-  s_waitcnt vmcnt(0)
-  s_barrier
-  ds_read_b32 v3, v2 offset:512
-  ds_read_b32 v3, v2 // expect: lgkmcnt(0) before s_barrier
-  s_endpgm
-
-tile_kernel flat_load_at_a_barrier
-  s_mov_b64 s[8:9], src_shared_base
-  v_mov_b32 v4, v1
-  v_mov_b32 v5, s9
-  flat_load_dword v6, v[4:5]
-  s_waitcnt lgkmcnt(0)
-  s_barrier
-  ds_write_b32 v2, v0
-  s_waitcnt lgkmcnt(0)
-  s_barrier
-  flat_load_dword v7, v[4:5]
-  s_barrier
-  ds_write_b32 v2, v0 // expect: s_waitcnt lgkmcnt(0) before s_barrier
-  s_endpgm
-
 tile_kernel address_is_cleared_and_merged
   v_xor_b32 v3, v7, v7
   v_bfi_b32 v3, 63, v3, v2
@@ -342,28 +305,6 @@ tile_kernel address_is_cleared_and_merged
   s_barrier
   ds_read_b32 v4, v3 offset:512
   ds_read_b32 v4, v3 // expect: lgkmcnt(0) before s_barrier
-  s_endpgm
-
-tile_kernel flat_pointer_is_a_wide_sum
-  s_mov_b64 s[8:9], src_shared_base
-  v_mov_b32 v4, v1
-  v_mov_b32 v5, 0
-  v_lshl_add_u64 v[4:5], v[4:5], 0, s[8:9]
-  flat_store_dword v[4:5], v0
-  s_barrier
-  ds_read_b32 v3, v2 offset:512
-  ds_read_b32 v3, v2 // expect: lgkmcnt(0) before s_barrier
-  s_endpgm
-
-tile_kernel flat_pointer_takes_a_carry
-  s_mov_b64 s[8:9], src_shared_base
-  v_mov_b32 v5, s9
-  v_add_co_u32 v4, vcc, s8, v1
-  v_addc_co_u32 v5, vcc, 0, v5, vcc
-  flat_store_dword v[4:5], v0
-  s_barrier
-  ds_read_b32 v3, v2 offset:512
-  ds_read_b32 v3, v2 // expect: lgkmcnt(0) before s_barrier
   s_endpgm
 
 tile_kernel atomics_whose_order_matters

@@ -172,11 +172,11 @@ tile_kernel one_wave_has_its_barrier_in_a_function
   s_cmp_eq_u32 s6, 0
   s_cbranch_scc0 1f
   ds_write_b32 v1, v0
-  s_call_b64 s[30:31], meets // expect: not fully checked: only some waves call
+  s_call_b64 s[30:31], meets
   s_endpgm
 1:
   s_barrier
-  ds_read_b32 v3, v2
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
   s_endpgm
 meets:
   s_barrier
@@ -264,4 +264,131 @@ tile_kernel too_many_ways_to_meet
   s_barrier
   ds_read_b32 v3, v2 offset:512
   ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+
+// The role is a flag that each wave has set on its own path.
+tile_kernel flag_is_set_by_one_wave
+  s_cmp_eq_u32 s6, 0
+  s_mov_b32 s9, 0
+  s_cbranch_scc1 1f
+  s_add_u32 s9, s9, 1
+1:
+  s_cmp_eq_u32 s9, s2
+  s_cbranch_scc0 2f
+  ds_write_b32 v1, v0
+  s_barrier
+  s_endpgm
+2:
+  s_barrier
+  ds_read_b32 v3, v2 // expect: lgkmcnt(0) before s_barrier
+  s_endpgm
+
+// Wave 0 leaves a write outstanding in each turn, and wave 1 reads after its own loop.
+.macro two_loops limit, step
+  s_mov_b32 s10, 0
+  s_cmp_eq_u32 s6, 0
+  s_cbranch_scc0 2f
+  s_lshr_b32 s8, s2, 6
+1:
+  ds_write_b32 v1, v0
+  s_barrier
+  s_waitcnt lgkmcnt(0)
+  s_addk_i32 s10, 1
+  s_cmp_lt_u32 s10, s8
+  s_cbranch_scc1 1b
+  s_barrier
+  s_endpgm
+2:
+  s_lshr_b32 s9, \limit, 6
+  s_mov_b32 s11, 0
+3:
+  s_add_u32 s11, s11, \step
+  s_cmp_le_u32 s9, s11
+  s_barrier
+  s_cbranch_scc0 3b
+  s_barrier
+.endm
+
+tile_kernel loops_count_alike_in_other_registers
+  two_loops s2, 1
+  ds_read_b32 v3, v2
+  s_endpgm
+
+tile_kernel loops_have_two_limits
+  two_loops s3, 1
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel loops_have_two_steps
+  two_loops s2, 2
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+
+// An if and its else on loaded data. EXEC is whole again only after the last instruction.
+.macro masked_region restores=1
+  v_mov_b32 v6, 0
+  global_load_dword v5, v1, s[0:1]
+  s_waitcnt vmcnt(0)
+  v_cmp_eq_u32 vcc, 0, v5
+  s_and_saveexec_b64 s[8:9], vcc
+  s_xor_b64 s[8:9], exec, s[8:9]
+  v_mov_b32 v6, 1
+  s_andn2_saveexec_b64 s[8:9], s[8:9]
+  v_mov_b32 v7, 1
+  .if \restores
+  s_or_b64 exec, exec, s[8:9]
+  .endif
+.endm
+
+.macro write_unless_vccz
+  s_cbranch_vccz 1f
+  ds_write_b32 v1, v0
+  s_barrier
+  s_endpgm
+1:
+  s_barrier
+.endm
+
+tile_kernel branch_on_an_argument_after_a_masked_region
+  masked_region
+  v_cmp_eq_u32 vcc, s2, 0
+  write_unless_vccz
+  ds_read_b32 v3, v2
+  s_endpgm
+
+tile_kernel branch_within_a_masked_region
+  masked_region 0
+  v_cmp_eq_u32 vcc, s2, 0
+  write_unless_vccz
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel branch_on_a_constant_that_some_lanes_were_given
+  masked_region
+  v_cmp_eq_u32 vcc, 1, v6
+  write_unless_vccz
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel branch_on_a_spilled_register, ".amdhsa_enable_private_segment 1"
+  scratch_store_dword off, v0, s4
+  scratch_load_dword v5, off, s4
+  s_waitcnt vmcnt(0)
+  v_cmp_gt_u32 vcc, 64, v5
+  write_unless_vccz
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+
+// Both waves load, and only wave 0 waits.
+tile_kernel only_the_waited_share_is_read
+  s_mov_b32 m0, s6
+  global_load_lds_dword v1, s[0:1]
+  s_cmp_eq_u32 s6, 0
+  s_cbranch_scc0 1f
+  s_waitcnt vmcnt(0)
+1:
+  s_barrier
+  v_and_b32 v4, 255, v1
+  ds_read_b32 v3, v4
+  ds_read_b32 v3, v4 offset:256 // expect: vmcnt(0) before s_barrier
   s_endpgm

@@ -11,8 +11,8 @@
 .endm
 
 // After n turns, where s2 is n times the step but for a part of the last, buffer n % buffers loads.
-.macro ring buffers, step=1
-  s_cmp_lt_u32 s2, 1
+.macro ring buffers, step=1, guard=i32
+  s_cmp_lt_\guard s2, 1
   s_cbranch_scc1 9f
   s_mov_b32 s10, 0
 1:
@@ -53,6 +53,15 @@ tile_kernel branch_on_the_wrong_parity
 3:
   s_endpgm
 
+// The loop takes a count of 2^31 for negative, and so ends after one turn.
+tile_kernel guard_lets_a_huge_count_through
+  ring 2, guard=u32
+  s_and_b32 s11, s2, 1
+  unless_s11_is 0
+  ds_read_b32 v3, v1 offset:512 // expect: could not decide: missing s_waitcnt vmcnt(0)
+3:
+  s_endpgm
+
 tile_kernel address_from_parity
   ring 2
   s_add_u32 s11, s2, 1
@@ -87,9 +96,9 @@ tile_kernel tiles_rounded_down
 3:
   s_endpgm
 
-.macro remainder_by_multiplier
-  s_mul_hi_u32 s11, s2, 0xaaaaaaab
-  s_lshr_b32 s11, s11, 1
+.macro remainder_by_multiplier factor=0xaaaaaaab, shift=1
+  s_mul_hi_u32 s11, s2, \factor
+  s_lshr_b32 s11, s11, \shift
   s_mul_i32 s11, s11, 3
   s_sub_u32 s11, s2, s11
 .endm
@@ -108,6 +117,15 @@ tile_kernel ring_of_three_reads_the_last_load
   remainder_by_multiplier
   unless_s11_is 2
   ds_read_b32 v3, v1 offset:1024 // expect: vmcnt(0) before access
+3:
+  s_endpgm
+
+// This multiplier is right for all numbers below 2^31, and not for all above.
+tile_kernel remainder_is_wrong_for_large_counts
+  ring 3
+  remainder_by_multiplier 0xaaaaaaac
+  unless_s11_is 1
+  ds_read_b32 v3, v1 // expect: could not decide: missing s_waitcnt vmcnt(0) before access
 3:
   s_endpgm
 
@@ -279,7 +297,7 @@ kernel one_store_too_few
   v_mov_b32 v2, v1 // expect: vmcnt(62) before use of v1
   s_endpgm
 
-// The rest skip their wait in a case that is otherwise taken not to happen.
+// The rest skip their wait only if a number wraps.
 .macro wait_unless_scc
   s_cbranch_scc1 3f
   s_waitcnt vmcnt(0)
@@ -300,6 +318,16 @@ kernel sum_is_tested_for_its_sign
   global_load_dword v1, v0, s[0:1]
   s_add_i32 s8, s2, 64
   s_cmp_lt_i32 s8, 0
+  wait_unless_scc
+  v_mov_b32 v2, v1 // expect: vmcnt(0) before use of v1
+  s_endpgm
+
+kernel sum_wraps_below_a_bound_that_its_operand_is_above
+  s_cmp_lt_i32 s2, s3
+  s_cbranch_scc1 3f
+  global_load_dword v1, v0, s[0:1]
+  s_add_i32 s8, s2, 64
+  s_cmp_lt_i32 s8, s3
   wait_unless_scc
   v_mov_b32 v2, v1 // expect: vmcnt(0) before use of v1
   s_endpgm

@@ -88,24 +88,16 @@ struct Numbers {
     return condition != 0 ? a : b;
   }
 
-  [[nodiscard]] bool hasAnyOutside(int32_t low, int32_t high) const {
-    return std::any_of(registers.begin(), registers.begin() + registerCount,
-                       [&](int32_t value) { return value < low || value > high; });
-  }
-
   std::array<uint32_t, isa::reg::scalarCount> registers{};
 };
 
-/// Whether the split graph has the run's path, and its fields the run's values. The run is given up
-/// where it leaves the numbers that are taken on trust.
-bool hasRun(const Graph& plain, const Graph& split, Numbers numbers, int32_t least) {
+/// Whether the split graph has the run's path, and its fields the run's values.
+bool hasRun(const Graph& plain, const Graph& split, Numbers numbers) {
   BlockId id = split.functions[0].entries[0];
   for (int turn = 0; turn < 200 && !split.blocks[id].successors.empty(); ++turn) {
     const Block& copy = split.blocks[id];
     const Block& original = plain.blocks[copy.original];
     for (auto [step, substitute] : llvm::zip(original.steps, copy.steps)) {
-      if (numbers.hasAnyOutside(least, 1 << 30))
-        return true;
       Numbers claimed = numbers;
       evaluate(numbers, *step.instruction);
       evaluate(claimed, *substitute.instruction);
@@ -131,23 +123,20 @@ TEST(Phases, EveryRunIsStillAPath) {
     CountingProgram program(seed);
     Result result;
     Graph plain = buildGraph(program, {.entries = {0}}, result);
-    // Without loops' limits, negative numbers are allowed for too.
-    bool hasLimits = seed % 2 == 0;
     PhaseRequest request{.wantsFields = seed % 3 == 0};
-    for (Block& block : plain.blocks) {
-      block.loopExit = hasLimits ? block.loopExit : std::nullopt;
+    for (const Block& block : plain.blocks)
       request.branches.push_back(block.testsScc() ? BranchUse::ToDecide : BranchUse::None);
-    }
-    std::optional<Graph> split = splitByPhase(plain, request);
+    std::optional<Graph> split = splitByPhase(plain, request).graph;
     splitCount += split ? 1 : 0;
     std::mt19937 random(seed);
-    for (int run = 0; split && run < 60; ++run) {
+    for (int run = 0; split && run < 200; ++run) {
+      // Around zero, and around the place where signed numbers wrap.
       Numbers numbers;
       for (unsigned number = 0; number < registerCount; ++number)
-        numbers.write(number, random() % (run % 2 == 0 ? 6 : 30) - (hasLimits ? 0 : 3));
-      ASSERT_TRUE(hasRun(plain, *split, numbers, hasLimits ? 0 : -(1 << 30)))
-          << "seed " << seed << ", run " << run << "\n"
-          << program.text();
+        numbers.write(number,
+                      random() % (run % 2 == 0 ? 8 : 30) - 4 + (run % 4 < 2 ? 0 : random() << 31));
+      ASSERT_TRUE(hasRun(plain, *split, numbers)) << "seed " << seed << ", run " << run << "\n"
+                                                  << program.text();
     }
   }
   EXPECT_GT(splitCount, seedCount() / 2);

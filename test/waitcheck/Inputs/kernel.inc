@@ -1,11 +1,13 @@
-// Starts a kernel. s[0:1] points to its arguments, and s2 to s5 are run-time values.
-.macro kernel name, threads=64, preload=0, split=0
+// Starts a kernel. s[0:1] points to its arguments, and s2 to s5 are run-time values. Unless
+// their number is declared, `threads` is only the most. `extra` is a directive.
+.macro kernel name, threads=64, preload=0, split=0, declared=1, extra
   .rodata
   .p2align 6
   .amdhsa_kernel \name
     .amdhsa_user_sgpr_kernarg_segment_ptr 1
     .amdhsa_user_sgpr_kernarg_preload_length \preload
     .amdhsa_tg_split \split
+    \extra
     .amdhsa_group_segment_fixed_size 8192
     .amdhsa_next_free_vgpr 64
     .amdhsa_next_free_sgpr 48
@@ -15,7 +17,7 @@
 {amdhsa.version: [1, 2], amdhsa.kernels: [{.name: \name, .symbol: \name\().kd, .wavefront_size: 64,
   .kernarg_segment_size: 16, .kernarg_segment_align: 8, .sgpr_count: 54, .vgpr_count: 64,
   .group_segment_fixed_size: 8192, .private_segment_fixed_size: 0,
-  .max_flat_workgroup_size: \threads, .reqd_workgroup_size: [\threads, 1, 1]}]}
+  .max_flat_workgroup_size: \threads, .reqd_workgroup_size: [\threads, \declared, \declared]}]}
   .end_amdgpu_metadata
   .text
   .p2align 8
@@ -33,8 +35,8 @@
 .endm
 
 // v1 is the thread's own word, v2 that of the same lane in the other wave, and s6 the wave's.
-.macro tile_kernel name
-  kernel \name, 128
+.macro tile_kernel name, extra
+  kernel \name, 128, extra="\extra"
   v_lshlrev_b32 v1, 2, v0
   v_xor_b32 v2, 256, v1
   v_readfirstlane_b32 s6, v1

@@ -37,7 +37,10 @@ class Kernel:
         self.random = random.Random(seed)
         self.labels = (f".L{seed}_{number}" for number in itertools.count())
         self.code = [("add_u32", each, 0, 0) for each in [*VARIABLES, "s10", "s11"]]
-        self.add_statements(5, 0)
+        if seed % 2 == 0:
+            self.add_statements(5, 0)
+        else:
+            self.add_roles()
 
     def add_statements(self, most: int, depth: int) -> None:
         kinds = [self.add_access, self.add_wait, self.add_barrier, self.add_arithmetic]
@@ -85,6 +88,35 @@ class Kernel:
             self.code.append(("branch", "ge", pick("iu"), counter, limit, end))
         self.code += [("jump", head), ("label", end)]
 
+    def add_roles(self) -> None:
+        """Each wave has its own loop. The two often look alike, and are not always so."""
+        pick = self.random.choice
+        otherwise, end = next(self.labels), next(self.labels)
+        role = pick([WAVE, WAVE, "s9"])
+        if role != WAVE:
+            self.code += [("branch", "eq", "u", WAVE, 0, flagged := next(self.labels))]
+            self.code += [("add_u32", role, 1, 0), ("label", flagged)]
+        self.code += [("add_u32", "s8", pick(ARGUMENTS), pick([0, 0, 1]))]
+        self.code.append(("branch", "eq", "u", role, 0, otherwise))
+        for closing in [("jump", end), ("label", otherwise)], [("label", end)]:
+            self.add_role_loop()
+            self.code += closing
+        self.add_statements(2, 1)
+
+    def add_role_loop(self) -> None:
+        pick = self.random.choice
+        head, counter = next(self.labels), pick(["s10", "s11"])
+        self.code += [("barrier",)] * pick([0, 0, 0, 1]) + [("label", head)]
+        body = [("barrier",), ("barrier",), ("add_u32", counter, counter, pick([1, 1, 1, 2]))]
+        body += [("wait", each, 0) for each in SATURATION]
+        self.random.shuffle(body)
+        for step in body:
+            if self.random.random() < 0.2:
+                self.add_access(1)
+            self.code.append(step)
+        self.code.append(("branch", "lt", "i", counter, pick(["s2", "s2", "s2", "s8"]), head))
+        self.add_statements(2, 2)
+
     def text(self) -> str:
         lines = [f"tile_kernel {self.name}", f"s_lshr_b32 {WAVE}, s6, 8"]
         lines += [line for step in self.code for line in assembly_of(step)]
@@ -123,8 +155,8 @@ class Trace:
     touches_own_load: bool = False
 
 
-def run_wave(kernel: Kernel, registers: dict) -> Trace | None:
-    """Gives up on a run that is too long."""
+def run_wave(kernel: Kernel, registers: dict) -> Trace:
+    """Cuts a long run short."""
     trace, position = Trace(), 0
     queues = {counter: [] for counter in SATURATION}
 
@@ -160,7 +192,7 @@ def run_wave(kernel: Kernel, registers: dict) -> Trace | None:
                 position = kernel.code.index(("label", label))
             case operation, result, a, b:
                 registers[result] = ARITHMETIC[operation](value(a), value(b)) % WORD
-    return None
+    return trace
 
 
 def conflicts(first: Trace, second: Trace) -> bool:
@@ -172,11 +204,10 @@ def conflicts(first: Trace, second: Trace) -> bool:
 
 
 def find_conflict(kernel: Kernel) -> tuple | None:
-    for arguments in itertools.product(range(5), repeat=len(ARGUMENTS)):
+    for arguments in itertools.product([*range(6), WORD // 2, WORD - 2, WORD - 1], repeat=len(ARGUMENTS)):
         given = dict(zip(ARGUMENTS, arguments))
         a, b = (run_wave(kernel, {**given, WAVE: wave}) for wave in range(2))
-        is_balanced = a and b and len(a.following) == len(b.following)
-        if is_balanced and (conflicts(a, b) or conflicts(b, a)):
+        if conflicts(a, b) or conflicts(b, a):
             return arguments
     return None
 
@@ -191,11 +222,15 @@ def main() -> int:
     command = ["ldsrace", "waitcheck", source, "--summary-only", "--diagnostics-jsonl", findings]
     if subprocess.run(command, check=False).returncode != 4:
         return 1
-    reported = {json.loads(line)["kernel_name"] for line in findings.read_text().splitlines()}
+    lines = [json.loads(line) for line in findings.read_text().splitlines()]
+    reported = {line["kernel_name"] for line in lines}
+    certain = {line["kernel_name"] for line in lines if "undecided" not in line}
     racy = {kernel.name: shown for kernel in kernels if (shown := find_conflict(kernel))}
     for name in racy.keys() - reported:
         print(f"{name} is passed, but has a conflict with the arguments {racy[name]}")
-    print(f"kernels={count} racy={len(racy)} reported={len(reported)}")
+    unshown = sorted(certain - racy.keys())
+    print(f"kernels={count} racy={len(racy)} reported={len(reported)} certain={len(certain)}")
+    print(f"{len(unshown)} with a finding showed no conflict:", *unshown[:20])
     return 0 if racy.keys() <= reported and len(reported) < count * 0.6 else 1
 
 
