@@ -11,7 +11,7 @@
 // are found, but they do not leave through it.
 #include "waitcheck/counter_flow.h"
 
-#include "waitcheck/pending.h"
+#include "waitcheck/events.h"
 #include "waitcheck/worklist.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -26,39 +26,11 @@ namespace {
 using isa::MemoryClass;
 using LdsKind = isa::LdsAccess::Kind;
 
-/// In place of a footprint where they are not worked out.
-constexpr FootprintId someFootprint = 1;
-
 /// An LDS access that is outstanding at a barrier stays in every state up to the next one, so
 /// thousands of them in a kernel of a million instructions would take minutes and fill memory.
 /// Past these, each queue's accesses are widened to one that may touch any byte.
 constexpr size_t maxLdsOperationsJoined = 1 << 30;
 constexpr size_t maxLdsOperationsHeld = 1 << 25;
-
-/// The first events are the probes.
-constexpr EventId exposedProbe = 1;
-constexpr EventId firstRealEvent = 2 + allQueues.size() * retirementAge(Queue::Vector);
-
-EventId probeFor(Pending operation) {
-  return operation.exposedAt != 0 ? exposedProbe
-                                  : 2 + operation.age * allQueues.size() + operation.queueNumber;
-}
-
-bool isProbe(Pending operation) { return operation.event < firstRealEvent; }
-
-const PendingSet& allProbes() {
-  static const PendingSet probes = [] {
-    PendingSet set{{.exposedAt = exposedProbe}};
-    for (Queue queue : allQueues)
-      for (unsigned age = 0; age < retirementAge(queue); ++age)
-        set.push_back({.age = age, .queueNumber = static_cast<uint8_t>(queue)});
-    for (Pending& probe : set)
-      probe.event = probeFor(probe);
-    normalize(set);
-    return set;
-  }();
-  return probes;
-}
 
 bool mayRace(const isa::Instruction& a, const isa::Instruction& b) {
   if (a.lds.kind != LdsKind::Atomic || b.lds.kind != LdsKind::Atomic)
@@ -77,8 +49,8 @@ class CounterFlow {
 public:
   CounterFlow(const Graph& graph, const Routine& routine, Footprints* footprints)
       : graph(graph), routine(routine), footprints(footprints), states(graph.blocks.size()),
-        firstEvents(graph.blocks.size()), summaries(graph.functions.size()),
-        events(firstRealEvent, {.footprint = someFootprint}), board(events) {}
+        firstEvents(graph.blocks.size()), summaries(graph.functions.size()), events(footprints),
+        board(events.all()) {}
 
   Hazards run() && {
     for (auto [id, function] : llvm::enumerate(graph.functions))
@@ -112,7 +84,7 @@ private:
   };
 
   void noteCulprits() {
-    for (const Event& event : events)
+    for (const Event& event : events.all())
       if (event.isCulprit)
         hazards.culprits.push_back(event.step->address);
     std::ranges::sort(hazards.culprits);
@@ -135,7 +107,7 @@ private:
   }
 
   bool widen(std::optional<PendingSet>& state, const PendingSet& set) {
-    return hazards.isCrowded ? joinOrStart(state, crowded(set)) : joinOrStart(state, set);
+    return hazards.isCrowded ? joinOrStart(state, events.crowded(set)) : joinOrStart(state, set);
   }
 
   static bool joinOrStart(std::optional<PendingSet>& state, const PendingSet& set) {
@@ -152,50 +124,10 @@ private:
         flowInto(id, *std::exchange(state, std::nullopt));
   }
 
-  PendingSet crowded(PendingSet set) {
-    for (Pending& operation : set) {
-      if (isProbe(operation))
-        continue;
-      EventId& crowd = crowds[operation.queueNumber];
-      if (crowd == 0) {
-        crowd = events.size();
-        events.push_back({.step = events[operation.event].step,
-                          .footprint = someFootprint,
-                          .bounds = {INT32_MIN, INT32_MAX}});
-      }
-      operation.event = crowd;
-      operation.passedGuess = false;
-      if (operation.exposedAt != 0)
-        operation.exposedAt = crowdsBarrier =
-            crowdsBarrier != 0 ? crowdsBarrier : operation.exposedAt;
-    }
-    normalize(set);
-    set.shrink_to_fit();
-    return set;
-  }
-
-  EventId numberEvents(const Block& block) {
-    EventId first = events.size();
-    const FootprintId* footprint = block.footprints.data();
-    for (const Step& step : block.steps) {
-      if (!step.has(isa::AccessesMemory | isa::IsBarrier))
-        continue;
-      Event event{&step, step.instruction->destination};
-      if (footprints)
-        event.destination = {};
-      if (step.has(isa::TouchesLds)) {
-        event.footprint = footprints ? *footprint++ : someFootprint;
-        event.bounds = footprints ? footprints->boundsOf(event.footprint) : Bounds{0, 1};
-      }
-      events.push_back(event);
-    }
-    return first;
-  }
-
   void visit(BlockId id) {
     const Block& block = graph.blocks[id];
     if (firstEvents[id] == 0)
-      firstEvents[id] = numberEvents(block);
+      firstEvents[id] = events.add(block);
     EventId event = firstEvents[id];
     const Callees* callees = block.calls.data();
     board.load(*states[id]);
@@ -230,7 +162,7 @@ private:
     for (Pending& operation : set)
       if (!isProbe(operation) && !operation.passedGuess && isAffected(operation)) {
         operation.passedGuess = true;
-        guesses.emplace(wholeOf(operation.event), branch);
+        guesses.emplace(events.wholeOf(operation.event), branch);
       }
     normalize(set);
   }
@@ -240,38 +172,6 @@ private:
     auto after = guesses.lower_bound({event, consumer});
     return (after != guesses.begin() && std::prev(after)->first == event ? std::prev(after) : after)
         ->second;
-  }
-
-  /// What some waves take along when the others go another way.
-  PendingSet shareOf(WaveSet waves, const PendingSet& set) {
-    PendingSet share;
-    for (Pending operation : set) {
-      if (operation.exposedAt == 0 && !isProbe(operation))
-        operation.event = shareOf(waves, operation.event);
-      if (operation.event != 0)
-        share.push_back(operation);
-    }
-    normalize(share);
-    return share;
-  }
-
-  /// Zero if they have none.
-  EventId shareOf(WaveSet waves, EventId id) {
-    Event event = events[id];
-    WaveSet all = footprints->wavesOf(event.footprint);
-    if (waves &= all; waves == 0 || waves == all)
-      return waves == 0 ? 0 : id;
-    event.whole = wholeOf(id);
-    auto [entry, isNew] = shares.try_emplace({event.whole, waves}, events.size());
-    if (isNew) {
-      event.footprint = footprints->partOf(event.footprint, waves);
-      events.push_back(event);
-    }
-    return entry->second;
-  }
-
-  [[nodiscard]] EventId wholeOf(EventId id) const {
-    return events[id].whole != 0 ? events[id].whole : id;
   }
 
   void leave(const Block& block) {
@@ -284,7 +184,7 @@ private:
     for (auto [index, successor] : llvm::enumerate(block.successors))
       if (footprints && block.wavesTaking && block.successors.size() == 2 && !hazards.isCrowded)
         flowInto(successor,
-                 shareOf(index == 0 ? *block.wavesTaking : ~*block.wavesTaking, scratch));
+                 events.shareOf(index == 0 ? *block.wavesTaking : ~*block.wavesTaking, scratch));
       else
         flowInto(successor, scratch);
     if (!block.otherWavesResume.empty())
@@ -408,7 +308,7 @@ private:
     const Event& earlier = events[operation.event];
     Finding finding{.kind =
                         waves == Waves::Same ? Finding::Kind::LdsInFlight : Finding::Kind::Barrier};
-    if (operation.event == crowds[operation.queueNumber]) {
+    if (events.isCrowd(operation)) {
       report(
           operation, *access.step,
           {.kind = finding.kind, .doubt = Finding::Doubt::Crowd, .cause = earlier.step->address});
@@ -428,7 +328,7 @@ private:
       finding.cause = (footprints->isExact(access.footprint) ? earlier : access).step->address;
     } else if (operation.passedGuess) {
       finding.doubt = Finding::Doubt::Branch;
-      finding.cause = guessBetween(wholeOf(operation.event), access.step->address);
+      finding.cause = guessBetween(events.wholeOf(operation.event), access.step->address);
     }
     report(operation, *access.step, finding);
     return overlap == Overlap::Certain;
@@ -549,12 +449,9 @@ private:
   std::vector<std::optional<PendingSet>> states; ///< By block. Absent until it is reached.
   std::vector<EventId> firstEvents;              ///< By block. Zero until it is reached.
   std::vector<Summary> summaries;
-  std::vector<Event> events;
-  llvm::DenseMap<std::pair<EventId, WaveSet>, EventId> shares;
+  Events events;
   size_t operationsJoined = 0;
   size_t operationsHeld = 0;
-  std::array<EventId, allQueues.size()> crowds{}; ///< By queue. Zero until it has one.
-  EventId crowdsBarrier = 0;
   Worklist<> worklist;
   Scoreboard board;
   PendingSet scratch;

@@ -132,7 +132,7 @@ private:
     bool permutes = instruction.memory == isa::MemoryClass::Ds &&
                     instruction.lds.kind == isa::LdsAccess::Kind::None;
     if (instruction.memory != isa::MemoryClass::None && !permutes)
-      isMarked = mayBeStored && !(isStart && instruction.memory == isa::MemoryClass::Scalar);
+      isMarked = mayBeStored && (!isStart || instruction.memory != isa::MemoryClass::Scalar);
     for (isa::RegisterRange range : instruction.writes)
       if (isMarked && holdsNumber(range, instruction))
         marks.registers.add(range);

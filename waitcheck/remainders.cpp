@@ -115,7 +115,8 @@ private:
     auto source = [&](unsigned index) { return valueOf(*this, instruction.sources[index]); };
     Value result;
     if (instruction.formula.shape == Shape::CompareLanes) {
-      if ((result = apply(instruction.formula.first, source(0), source(1))))
+      result = apply(instruction.formula.first, source(0), source(1));
+      if (result)
         result->isLaneMask = true;
     } else if (instruction.formula.shape == Shape::SelectLanes) {
       unsigned pair = instruction.sources[2].registers.first;

@@ -109,8 +109,11 @@ WholeExec::WholeExec(const Graph& graph, const Routine& routine) : changes(graph
   std::vector<std::optional<Covers>> states(graph.blocks.size());
   Worklist<> worklist;
   auto flowInto = [&](BlockId id, const Covers& covers) {
-    if (states[id] ? states[id]->join(covers) : (states[id] = covers, true))
-      worklist.add(id);
+    if (states[id] && !states[id]->join(covers))
+      return;
+    if (!states[id])
+      states[id] = covers;
+    worklist.add(id);
   };
   auto call = [&](Callees callees, Covers& covers) {
     // Compiled functions restore EXEC.
