@@ -8,6 +8,7 @@ target_sources(ldsrace PRIVATE
   launch_comparer.cpp
   program_code.cpp
   reproducer.cpp
+  reproducer_build.cpp
   reproducer_file.cpp
   result_comparer.cpp
   rounding.cpp

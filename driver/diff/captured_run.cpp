@@ -54,6 +54,14 @@ std::string Launch::description() const {
                      fmt::join(names, ", "));
 }
 
+void RunSummary::addWorkOf(const RunSummary& earlier) {
+  launches += earlier.launches;
+  bytesWritten += earlier.bytesWritten;
+  for (const auto& [kernel, count] : earlier.launchesByKernel)
+    launchesByKernel[kernel] += count;
+  features.insert(earlier.features.begin(), earlier.features.end());
+}
+
 CapturedRun::CapturedRun(const Program& program)
     : program(program), prepared(program.words, program.options) {
   if (!prepared.canStart()) {

@@ -55,6 +55,9 @@ struct RunSummary {
   std::set<std::string> operationsWithoutRule;
   std::set<std::string> kernelsWithoutFpsan;
   std::set<fpsan::Feature> features;
+
+  /// For a run that came before this one, and ended well.
+  void addWorkOf(const RunSummary& earlier);
 };
 
 class CapturedRun {

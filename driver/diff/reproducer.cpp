@@ -1,6 +1,6 @@
 // A reproducer runs as in FuzzX's own runner: one thread for each input word, in blocks of 256,
 // with `out` zeroed. The host program is that of `ldsrace launch`.
-#include "driver/conclude.h"
+#include "driver/diff/reproducer_build.h"
 #include "driver/diff/reproducer_file.h"
 #include "driver/diff/subject.h"
 #include "driver/launch/launch_command.h"
@@ -21,16 +21,9 @@ namespace fs = std::filesystem;
 constexpr uint32_t blockThreads = 256;
 constexpr uint64_t mostSourceMib = 256;
 
-/// hipcc builds only HIP, so it is asked for its clang. A clang names itself.
-std::string clangBehind(const std::string& compiler, const std::string& log) {
-  driver::runProcess(
-      {.words = {compiler, "--offload-arch=gfx950", "-print-prog-name=clang"}, .logFile = log});
-  std::ifstream answer(log);
-  for (std::string line; std::getline(answer, line);)
-    if (std::error_code ignored; line.starts_with('/') && fs::is_regular_file(line, ignored))
-      return line;
-  return compiler;
-}
+/// HIP's default is 1,024 bytes and its limit just under 128 KiB, part of which a kernel's fixed
+/// frame may need.
+constexpr uint32_t dynamicStackBytes = 64 * 1024;
 
 class Reproducer : public Subject {
 public:
@@ -47,50 +40,78 @@ public:
     }
     if (!options.inputs.empty())
       file.inputs = parseInputs(options.inputs, "--inputs");
-    if (file.inputs.empty())
-      throw std::invalid_argument(
-          options.sources[0] +
-          " has no line such as `; RUN-INPUTS: 0x1, 0*3`: add one, or give --inputs");
+    usesDefaultInputs = file.inputs.empty();
+    if (usesDefaultInputs)
+      file.inputs = defaultInputs();
+    if (!file.ownProcessor.empty() && file.ownProcessor != "gfx950" &&
+        file.ownProcessor != "gfx942")
+      throw std::invalid_argument(fmt::format("{} is for {}, and only gfx950 and gfx942 can be run",
+                                              options.sources[0], file.ownProcessor));
     driver::writeScratchFile(
         inputFile(), {reinterpret_cast<const char*>(file.inputs.data()), size_t(bufferBytes())});
   }
 
   [[nodiscard]] bool compile(const driver::Compilation& compilation,
                              const std::string& output) const override {
-    driver::Flags clang = {clangBehind(compilation.compiler, output + ".clang"),
-                           "--target=amdgcn-amd-amdhsa",
-                           "-mcpu=" + file.processor,
-                           "-nogpulib",
-                           "-Qunused-arguments",
-                           "-Wno-override-module"};
-    auto succeeds = [&](std::initializer_list<driver::Flags> parts) {
-      driver::Command command = {clang};
-      for (const driver::Flags& part : parts)
-        llvm::append_range(command.words, part);
-      return driver::runProcess(command).returnCode == 0;
-    };
-    // Clang is given the text as we read it, without a byte-order mark.
-    fs::path source = compilation.sources.front(),
-             copy = fs::path(output + ".source") / source.filename();
-    fs::create_directory(copy.parent_path());
-    driver::writeScratchFile(copy, textOf(source));
-    if (succeeds({compilation.ownFlags,
-                  compilation.userFlags,
-                  {"-I", fs::absolute(source).parent_path(), "-c", copy, "-o", output + ".o"}}) &&
-        succeeds({{output + ".o", "-o", output}}))
-      return true;
-    driver::printError("the build of " + source.string() + " failed");
-    return false;
+    return buildReproducer(compilation, textOf(compilation.sources.front()), file.processor,
+                           output);
   }
 
+  /// Stops at the first kernel that does not agree.
   Comparison compare(Both<Program>& programs, const Both<std::string>& products,
                      ComparisonRules rules) override {
-    rules.allowsNoWrites = rules.runsToEnd = true;
-    for (int side : {0, 1}) {
-      programs[side].words = commandFor(side, products[side]);
-      // Many reproducers let all threads run, which a GPU's whole pages allow.
-      programs[side].environment[sim::environment::padding] = "65536";
+    rules.runsToEnd = true;
+    // A kernel that writes nothing may only have been given the wrong inputs.
+    rules.allowsNoWrites = !usesDefaultInputs;
+    Both<std::vector<std::string>> kernels = {kernelsToRun(0, products[0]),
+                                              kernelsToRun(1, products[1])};
+    if (kernels[0].size() + kernels[1].size() > 2 && kernels[0] != kernels[1])
+      throw std::invalid_argument("the two builds have several kernels, and not the same ones");
+    outputs.clear();
+    Comparison all;
+    for (auto [first, second] : llvm::zip(kernels[0], kernels[1])) {
+      programs[0].words = commandFor(0, products[0], first);
+      programs[1].words = commandFor(1, products[1], second);
+      Comparison next = compareRepeatedly(programs, rules);
+      outputs.push_back(
+          {first, {wordsIn(outputFile(0)), wordsIn(outputFile(1))}, next.mismatch.has_value()});
+      for (int side : {0, 1})
+        next.runs[side].addWorkOf(all.runs[side]);
+      all = std::move(next);
+      if (!all.agrees() || !all.gapsAndRefusals().empty())
+        break;
     }
+    if (usesDefaultInputs)
+      all.notes.push_back(
+          fmt::format("there is no RUN-INPUTS line and no --inputs, so {} default words were used",
+                      file.inputs.size()));
+    if (hasRaisedStack)
+      all.notes.push_back(fmt::format("a kernel's stack has no fixed size, and was given {} bytes; "
+                                      "it may overflow HIP's default of 1024",
+                                      dynamicStackBytes));
+    return all;
+  }
+
+  [[nodiscard]] std::string listing(const Comparison& comparison) const override {
+    std::string text;
+    if (comparison.mismatch || comparison.agrees())
+      for (const Outputs& ofKernel : outputs)
+        text += (outputs.size() > 1 ? "kernel=" + ofKernel.kernel + "\n" : "") +
+                listingOf(ofKernel.words, ofKernel.differ && comparison.mismatch);
+    return text;
+  }
+
+private:
+  struct Outputs {
+    std::string kernel;
+    Both<std::vector<uint32_t>> words;
+    bool differ;
+  };
+
+  Comparison compareRepeatedly(Both<Program> programs, const ComparisonRules& rules) const {
+    // Many reproducers let all threads run, which a GPU's whole pages allow.
+    for (Program& program : programs)
+      program.environment[sim::environment::padding] = "65536";
     for (uint32_t round = 1;; ++round) {
       for (int side : {0, 1})
         fs::remove(outputFile(side));
@@ -102,24 +123,21 @@ public:
     }
   }
 
-  [[nodiscard]] std::string listing(const Comparison& comparison) const override {
-    Both<std::vector<uint32_t>> outputs = {wordsIn(outputFile(0)), wordsIn(outputFile(1))};
-    if ((!comparison.mismatch && !comparison.agrees()) || outputs[0].empty() || outputs[1].empty())
+  [[nodiscard]] std::string listingOf(const Both<std::vector<uint32_t>>& words, bool differ) const {
+    if (words[0].empty() || words[1].empty())
       return "";
     Both<std::string> keys = {"A", "B"};
     if (options.choosesNoWays())
       keys = {"O0", optimisedLevel(options.commonFlags).substr(1)};
     std::string text;
     bool isAlone = file.inputs.size() == 1;
-    for (auto [index, input, a, b] : llvm::enumerate(file.inputs, outputs[0], outputs[1]))
+    for (auto [index, input, a, b] : llvm::enumerate(file.inputs, words[0], words[1]))
       text += fmt::format("{0}input={2:#010x}{1}{3}={4:#010x}{1}{5}={6:#010x}{1}mismatch={7}\n",
                           isAlone ? "" : fmt::format("[{}] ", index), isAlone ? '\n' : ' ', input,
-                          keys[0], a, keys[1], b, comparison.mismatch && (isAlone || a != b));
-    return isAlone ? text
-                   : text + fmt::format("any_mismatch={}\n", comparison.mismatch.has_value());
+                          keys[0], a, keys[1], b, differ && (isAlone || a != b));
+    return isAlone ? text : text + fmt::format("any_mismatch={}\n", differ);
   }
 
-private:
   static std::string textOf(const fs::path& source) try {
     return report::readText(source, mostSourceMib);
   } catch (const report::InputError& error) {
@@ -139,49 +157,80 @@ private:
     return words;
   }
 
-  [[nodiscard]] driver::LaunchableKernel findKernel(int side,
-                                                    driver::LaunchRequest& request) const {
-    try {
-      request.kernel = "fuzz_kernel";
-      return driver::findLaunchableKernel(request, folderOf(side));
-    } catch (const std::invalid_argument&) {
-      request.kernel.clear();
-    }
-    try {
-      return driver::findLaunchableKernel(request, folderOf(side));
-    } catch (const std::invalid_argument&) {
-      throw std::invalid_argument(options.sources[options.sources[1].empty() ? 0 : side] +
-                                  " must have one kernel for gfx950, or one named fuzz_kernel");
-    }
+  [[nodiscard]] std::vector<std::string> kernelsToRun(int side, const std::string& object) const
+      try {
+    std::vector<std::string> names = driver::kernelNamesIn(object);
+    std::ranges::sort(names);
+    return llvm::is_contained(names, "fuzz_kernel") ? std::vector<std::string>{"fuzz_kernel"}
+                                                    : names;
+  } catch (const std::invalid_argument&) {
+    throw std::invalid_argument(options.sources[options.sources[1].empty() ? 0 : side] +
+                                " must have one kernel or more, for gfx950 or gfx942");
   }
 
-  /// The first pointer is `in` and the second `out`, but a lone one is `out`. Numbers get `n`.
-  [[nodiscard]] std::vector<std::string> commandFor(int side, const std::string& object) const {
+  [[nodiscard]] bool takesBuffer(const driver::Parameter& parameter) const {
+    return parameter.isPointer || file.bufferPointers.contains(parameter.name);
+  }
+
+  /// A pointer of 16 bytes is a buffer resource. A wider one is an offset and then a resource,
+  /// which is how LLVM loads a `ptr addrspace(7)`.
+  [[nodiscard]] std::string pointerTo(const std::string& buffer, uint32_t bytes) const {
+    constexpr uint32_t formatOfWords = 0x20000;
+    std::string resource = fmt::format("{},u32:{},u32:{}", buffer, bufferBytes(), formatOfWords);
+    return bytes == 8    ? buffer
+           : bytes == 16 ? "packed:" + resource
+                         : "packed:u32:0," + resource + ",u32:0,u64:0";
+  }
+
+  /// A number gets `n`, and a wider value the input words.
+  [[nodiscard]] std::string valueFor(uint32_t bytes) const {
+    if (bytes <= 8 && std::has_single_bit(bytes))
+      return std::to_string(file.inputs.size() & llvm::maxUIntN(8 * bytes));
+    std::string value(bytes, 0);
+    for (auto [index, byte] : llvm::enumerate(value))
+      byte = reinterpret_cast<const char*>(file.inputs.data())[index % bufferBytes()];
+    fs::path path = scratch.path() / fmt::format("value-{}", bytes);
+    driver::writeScratchFile(path, value);
+    return "file:" + path.string();
+  }
+
+  /// The first pointer is `in` and the second `out`. A lone one is `out`, and is `in` as well if
+  /// the inputs are the default.
+  std::vector<std::string> commandFor(int side, const std::string& object,
+                                      const std::string& name) {
     fs::create_directory(folderOf(side));
-    auto count = static_cast<uint32_t>(file.inputs.size());
-    driver::LaunchRequest request = {.object = object,
-                                     .grid = {{(count + blockThreads - 1) / blockThreads, 1, 1}},
-                                     .block = {{blockThreads, 1, 1}}};
-    driver::LaunchableKernel kernel = findKernel(side, request);
-    bool lacksInput = llvm::count_if(kernel.parameters, [](auto& p) { return p.isPointer; }) > 1;
+    driver::LaunchRequest request = {.object = object, .kernel = name};
+    driver::LaunchableKernel kernel = driver::findLaunchableKernel(request, folderOf(side));
+    request.block = kernel.requiredBlock.value_or(driver::Dimensions{blockThreads, 1, 1});
+    request.grid = {
+        {static_cast<uint32_t>(llvm::divideCeil(file.inputs.size(), (*request.block)[0])), 1, 1}};
+    request.stackBytes = kernel.usesDynamicStack ? dynamicStackBytes : 0;
+    hasRaisedStack |= kernel.usesDynamicStack;
+
+    auto buffers = llvm::count_if(kernel.parameters, [&](auto& p) { return takesBuffer(p); });
+    bool lacksInput = buffers > 1 || usesDefaultInputs;
     for (auto [index, parameter] : llvm::enumerate(kernel.parameters)) {
       std::string position = std::to_string(index);
-      if (!parameter.isPointer) {
-        uint64_t largest = llvm::maxUIntN(8 * std::min(parameter.size, 4U));
-        request.arguments.push_back({position, std::to_string(count & largest)});
-      } else if (std::exchange(lacksInput, false)) {
-        request.arguments.push_back({position, "file:" + inputFile().string()});
-      } else {
-        request.arguments.push_back({position, fmt::format("zeros:{}B", bufferBytes())});
-        if (request.outputs.empty())
-          request.outputs.push_back({position, outputFile(side)});
+      if (!takesBuffer(parameter)) {
+        request.arguments.push_back({position, valueFor(parameter.size)});
+        continue;
       }
+      bool isInput = std::exchange(lacksInput, false);
+      request.arguments.push_back(
+          {position, pointerTo(isInput ? "file:" + inputFile().string()
+                                       : fmt::format("zeros:{}B", bufferBytes()),
+                               parameter.size)});
+      if (request.outputs.empty() && (!isInput || buffers == 1))
+        request.outputs.push_back({position, outputFile(side)});
     }
     return driver::launchHostCommand(request, {}, folderOf(side));
   }
 
   const DiffOptions& options;
   ReproducerFile file;
+  bool usesDefaultInputs = false, hasRaisedStack = false;
+  /// Of the last comparison.
+  std::vector<Outputs> outputs;
   driver::ScratchFolder scratch;
 };
 

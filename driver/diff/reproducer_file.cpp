@@ -4,8 +4,9 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
-#include <set>
+#include <random>
 
 namespace ldsrace::diff {
 namespace {
@@ -28,7 +29,28 @@ uint32_t countOf(StringRef text, const std::string& origin) {
   return wordOf(text, origin);
 }
 
+void readIrLine(StringRef line, ReproducerFile& file) {
+  static const llvm::Regex processor(R"re("target-cpu"="([^"]*)")re"),
+      bufferPointer(R"(addrspace\(7\)[^,%]*%([^ ,)]+)(.*))");
+  llvm::SmallVector<StringRef> parts;
+  if (line.starts_with("attributes") && processor.match(line, &parts))
+    file.ownProcessor = parts[1];
+  for (; line.contains("addrspace(7)") && bufferPointer.match(line, &parts); line = parts[2])
+    file.bufferPointers.insert(parts[1].str());
+}
+
 } // namespace
+
+std::vector<uint32_t> defaultInputs() {
+  constexpr size_t count = 256;
+  std::vector<uint32_t> words = {0x3fc00000, 0xc0490fdb, 0,          1,          0xffffffff,
+                                 0x7fffffff, 0x80000000, 0x3f800000, 0x7f800000, 0xff800000,
+                                 0x7fc00000, 0x00008000, 0x0000ffff, 0xbc003c00};
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run must have the same.
+  for (std::mt19937 random; words.size() < count;)
+    words.push_back(random());
+  return words;
+}
 
 std::vector<uint32_t> parseInputs(const std::string& text, const std::string& origin) {
   llvm::SmallVector<StringRef> tokens;
@@ -55,8 +77,10 @@ ReproducerFile parseReproducer(const std::string& text, const std::string& origi
   for (StringRef line : llvm::split(text, '\n')) {
     ++number;
     line = line.ltrim();
-    if (!line.consume_front(";") && !line.consume_front("//"))
+    if (!line.consume_front(";") && !line.consume_front("//")) {
+      readIrLine(line, file);
       continue;
+    }
     auto [key, rest] = line.ltrim("; \t").split(':');
     key = key.rtrim();
     bool isInputs = wantsInputs && key == "RUN-INPUTS";

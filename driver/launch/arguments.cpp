@@ -124,8 +124,10 @@ public:
   }
 
   void bind(const Parameter& parameter, StringRef value, const fs::path& folder) {
-    if (value.starts_with("struct:") && !parameter.isPointer)
-      bindStruct(parameter, value.split(':').second, folder);
+    bool isPacked = value.starts_with("packed:");
+    if ((isPacked || value.starts_with("struct:")) &&
+        (!parameter.isPointer || parameter.size != pointerBytes))
+      bindStruct(parameter, value.split(':').second, folder, isPacked);
     else if (value.starts_with("file:") && !parameter.isPointer && parameter.size != pointerBytes)
       bindBytes(parameter, folder / value.split(':').second.str());
     else if (isBuffer(value))
@@ -182,7 +184,8 @@ private:
                              parameter.size);
   }
 
-  void bindStruct(const Parameter& whole, StringRef members, const fs::path& folder) {
+  void bindStruct(const Parameter& whole, StringRef members, const fs::path& folder,
+                  bool isPacked) {
     uint32_t end = 0;
     uint32_t alignment = 1;
     for (StringRef member : llvm::split(members, ',')) {
@@ -191,8 +194,9 @@ private:
       if (!type && !isBuffer(member))
         refuse(fmt::format("the member '{}' needs a type, as in i32:1", member.str()));
       uint32_t size = type ? type->bytes : pointerBytes;
-      end = llvm::alignTo(end, size) + size;
-      alignment = std::max(alignment, size);
+      uint32_t memberAlignment = isPacked ? 1 : size;
+      end = llvm::alignTo(end, memberAlignment) + size;
+      alignment = std::max(alignment, memberAlignment);
       if (end <= whole.size)
         bind({.offset = whole.offset + end - size, .size = size, .isPointer = !type}, member,
              folder);

@@ -32,6 +32,10 @@ T valueOf(llvm::Expected<T> result, const std::filesystem::path& path) {
   return std::move(*result);
 }
 
+std::unique_ptr<llvm::MemoryBuffer> readObject(const std::filesystem::path& path) {
+  return valueOf(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(path.string())), path);
+}
+
 using DemangledPart = char* (llvm::ItaniumPartialDemangler::*)(char*, size_t*) const;
 
 std::string demangledPart(const std::string& name, DemangledPart part) {
@@ -177,11 +181,18 @@ std::string LaunchableKernel::signature() const {
   return text;
 }
 
+std::vector<std::string> kernelNamesIn(const std::filesystem::path& object) {
+  std::unique_ptr<llvm::MemoryBuffer> file = readObject(object);
+  std::vector<std::string> names;
+  for (const Candidate& kernel :
+       kernelsIn(valueOf(isa::findImages(file->getBuffer()), object), object))
+    names.push_back(kernel.name);
+  return names;
+}
+
 LaunchableKernel findLaunchableKernel(const LaunchRequest& request,
                                       const std::filesystem::path& scratch) {
-  std::unique_ptr<llvm::MemoryBuffer> file =
-      valueOf(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(request.object.string())),
-              request.object);
+  std::unique_ptr<llvm::MemoryBuffer> file = readObject(request.object);
   std::vector<isa::Image> images = valueOf(isa::findImages(file->getBuffer()), request.object);
   std::vector<Candidate> kernels = kernelsIn(images, request.object);
   const Candidate& chosen = choose(kernels, request);
@@ -191,7 +202,8 @@ LaunchableKernel findLaunchableKernel(const LaunchRequest& request,
                           parametersOf(chosen),
                           chosen.metadata.ldsSize,
                           chosen.metadata.maxWorkgroupSize,
-                          chosen.metadata.requiredWorkgroupSize};
+                          chosen.metadata.requiredWorkgroupSize,
+                          chosen.metadata.usesDynamicStack};
   if (request.signature)
     declare(kernel, *request.signature);
   if (chosen.codeObject.data() != file->getBufferStart()) {

@@ -29,7 +29,11 @@ struct LaunchableKernel {
   uint32_t staticLdsBytes = 0;
   uint32_t maxThreads = 0;
   std::optional<Dimensions> requiredBlock;
+  bool usesDynamicStack = false;
 };
+
+/// The mangled names of those that can be launched.
+std::vector<std::string> kernelNamesIn(const std::filesystem::path& object);
 
 /// A code object inside a bundle or a program is written to the folder `scratch`.
 LaunchableKernel findLaunchableKernel(const LaunchRequest& request,

@@ -114,6 +114,7 @@ std::vector<std::string> launchHostCommand(LaunchRequest request, const Argument
                                     fmt::format("{}", fmt::join(*request.grid, " ")),
                                     fmt::format("{}", fmt::join(*request.block, " ")),
                                     std::to_string(request.dynamicLdsBytes.value_or(0)),
+                                    std::to_string(request.stackBytes),
                                     argumentFile};
   for (const LaunchBuffer& buffer : arguments.buffers)
     words.insert(words.end(), {std::to_string(buffer.offset), std::to_string(buffer.bytes),

@@ -1,6 +1,6 @@
 // ldsrace-launch-host: the host program that `ldsrace launch` checks. It is an ordinary HIP
 // program, and does as its command line says:
-//   OBJECT KERNEL GRID BLOCK LDS_BYTES ARGUMENT_FILE [OFFSET BYTES INPUT OUTPUT]...
+//   OBJECT KERNEL GRID BLOCK LDS_BYTES STACK_BYTES ARGUMENT_FILE [OFFSET BYTES INPUT OUTPUT]...
 // Each group of four is a buffer; an empty INPUT means zeros, and an empty OUTPUT none.
 #include <hip/hip_runtime_api.h>
 
@@ -65,6 +65,8 @@ void launch(const std::vector<std::string>& words) {
   dim3 grid = dimensions(word());
   dim3 block = dimensions(word());
   unsigned ldsBytes = std::stoul(word());
+  if (size_t stackBytes = std::stoul(word()))
+    check(hipDeviceSetLimit(hipLimitStackSize, stackBytes), "set the size of the stack");
   std::string argumentFile = word();
   size_t size = std::filesystem::file_size(argumentFile);
   std::vector<char> arguments = readFile(argumentFile, size);

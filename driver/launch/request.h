@@ -35,6 +35,8 @@ struct LaunchRequest {
   std::optional<Dimensions> grid;
   std::optional<Dimensions> block;
   std::optional<uint64_t> dynamicLdsBytes;
+  /// For hipLimitStackSize; 0 leaves it alone.
+  uint32_t stackBytes = 0;
   std::vector<Assignment> arguments;
   /// Their values are paths.
   std::vector<Assignment> outputs;
