@@ -14,6 +14,8 @@ inline constexpr const char* lateLoads = "LDSRACE_SIM_LATE_LOADS";
 inline constexpr const char* devices = "LDSRACE_SIM_DEVICES";
 /// If 1, the waves of a workgroup take turns after every instruction.
 inline constexpr const char* lockstep = "LDSRACE_SIM_LOCKSTEP";
+/// If 1, a wave runs until it waits, so that two builds of a program have the same schedule.
+inline constexpr const char* longSlices = "LDSRACE_SIM_LONG_SLICES";
 /// If 1, float sums and products that should round to the nearest round up, and if 2, down.
 inline constexpr const char* rounding = "LDSRACE_SIM_ROUNDING";
 /// How many bytes past the end of each allocation a kernel may touch. The default is 0.

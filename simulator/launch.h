@@ -22,6 +22,9 @@ struct Options {
   /// The waves of a workgroup take turns after every instruction, whatever the seed. It is slow,
   /// but close to a GPU's timing, which some racy kernels need in order to give the right answer.
   bool lockstep = false;
+  /// A wave runs until it waits, or for millions of instructions. The order of atomics then follows
+  /// from the seed and the barriers, and not from the length of the code.
+  bool longSlices = false;
   /// A direction, numbered as in MODE, that sums and products take in place of the nearest. How far
   /// that moves a result shows how much of it is rounding error.
   uint8_t rounding = 0;

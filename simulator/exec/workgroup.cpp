@@ -8,6 +8,7 @@ namespace ldsrace::sim {
 
 static constexpr u64 quantumPerWave = 8192;
 static constexpr u64 shortestSlice = 16;
+static constexpr u64 longSlice = 1 << 22;
 static constexpr unsigned sliceDoublings = 9;
 static constexpr size_t statesRememberedPerWave = 2048;
 
@@ -67,7 +68,8 @@ void Workgroup::start(const DispatchSetup& dispatch, u64 number) {
 Workgroup::Outcome Workgroup::runQuantum() {
   context.ranges.refresh(setup->memory);
   wake(Wave::State::Sleeping);
-  for (u64 executed = 0; executed < quantumPerWave * waveCount;) {
+  const u64 quantum = (setup->options.longSlices ? longSlice : quantumPerWave) * waveCount;
+  for (u64 executed = 0; executed < quantum;) {
     if (ready.empty()) {
       auto anyWave = [&](Wave::State state) {
         return llvm::any_of(activeWaves(), [&](const auto& wave) { return wave->state == state; });
@@ -105,7 +107,9 @@ Workgroup::Outcome Workgroup::pause(Outcome unlessSpinning) {
 
 void Workgroup::runSlice(Wave& wave) {
   const u32 bits = draw();
-  const u64 slice = (shortestSlice << bits % sliceDoublings) + bits / 256 % shortestSlice;
+  const u64 slice = setup->options.longSlices
+                        ? longSlice
+                        : (shortestSlice << bits % sliceDoublings) + bits / 256 % shortestSlice;
   wave.sliceEnd = setup->options.lockstep ? 0 : wave.executed + slice;
   try {
     wave.resumeAt->run(wave, wave.resumeAt);

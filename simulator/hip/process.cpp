@@ -126,6 +126,7 @@ const sim::Options& simulatorOptions() {
       .threads = static_cast<unsigned>(readSetting(sim::environment::threads, 0, 0, 4096)),
       .lateLoads = readSetting(sim::environment::lateLoads, 0, 0, 1) == 1,
       .lockstep = readSetting(sim::environment::lockstep, 0, 0, 1) == 1,
+      .longSlices = readSetting(sim::environment::longSlices, 0, 0, 1) == 1,
       .rounding = static_cast<uint8_t>(readSetting(sim::environment::rounding, 0, 0, 2))};
   return options;
 }
