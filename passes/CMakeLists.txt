@@ -31,6 +31,7 @@ add_library(ldsrace_passes MODULE
   fpsan/calls.cpp
   fpsan/fpsan_pass.cpp
   fpsan/index_arithmetic.cpp
+  fpsan/integer_decisions.cpp
   fpsan/matrix.cpp
   fpsan/ring_builder.cpp
   hook_builder.cpp

@@ -55,6 +55,12 @@ void linkPrivately(Module& module, std::unique_ptr<Module> library) {
   Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded, internalize);
 }
 
+void allowRuntimeItsInputs(Function& function) {
+  for (const char* input : {"dispatch-ptr", "workgroup-id-x", "workgroup-id-y", "workgroup-id-z",
+                            "workitem-id-x", "workitem-id-y", "workitem-id-z", "flat-scratch-init"})
+    function.removeFnAttr(std::string("amdgpu-no-") + input);
+}
+
 SmallVector<StringRef> interceptedFunctions() {
   SmallVector<StringRef> names;
   StringRef(exportList()).split(names, '\n', -1, /*KeepEmpty=*/false);

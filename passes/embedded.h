@@ -19,6 +19,9 @@ std::unique_ptr<llvm::Module> loadHostResolver(const llvm::Module& module);
 /// Links in what `module` uses of `library`, as its private copy.
 void linkPrivately(llvm::Module& module, std::unique_ptr<llvm::Module> library);
 
+/// Withdraws the promise to do without the thread's position, which the device runtimes read.
+void allowRuntimeItsInputs(llvm::Function& function);
+
 /// The functions that the host runtime exports.
 llvm::SmallVector<llvm::StringRef> interceptedFunctions();
 

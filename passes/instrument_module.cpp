@@ -75,9 +75,7 @@ void forgetInferredAttributes(Function& function) {
     return;
   forget(function);
   function.setConvergent();
-  for (const char* input : {"dispatch-ptr", "workgroup-id-x", "workgroup-id-y", "workgroup-id-z",
-                            "workitem-id-x", "workitem-id-y", "workitem-id-z", "flat-scratch-init"})
-    function.removeFnAttr(std::string("amdgpu-no-") + input);
+  allowRuntimeItsInputs(function);
 }
 
 SetVector<GlobalVariable*> variablesOf(const FunctionPlan& kernel, UnitPlan& plans) {

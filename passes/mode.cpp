@@ -15,7 +15,11 @@ static cl::opt<Mode> mode(
                clEnumValN(Mode::FpsanSquare, "fpsan-square",
                           "Compute floats modulo the square of a prime"),
                clEnumValN(Mode::FpsanSmallSquare, "fpsan-small-square",
-                          "Compute floats modulo a square that 16 bits hold")));
+                          "Compute floats modulo a square that 16 bits hold"),
+               clEnumValN(Mode::FpsanCyclic, "fpsan-cyclic",
+                          "Compute floats modulo a product of two primes"),
+               clEnumValN(Mode::FpsanRecord, "fpsan-record",
+                          "Keep floats real, and record how they compare")));
 
 Mode chosenMode() { return mode; }
 

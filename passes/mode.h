@@ -5,7 +5,16 @@
 
 namespace ldsrace::passes {
 
-enum class Mode : uint8_t { Exact, Perturb, Fpsan, FpsanAlgebraic, FpsanSquare, FpsanSmallSquare };
+enum class Mode : uint8_t {
+  Exact,
+  Perturb,
+  Fpsan,
+  FpsanAlgebraic,
+  FpsanSquare,
+  FpsanSmallSquare,
+  FpsanCyclic,
+  FpsanRecord
+};
 
 Mode chosenMode();
 

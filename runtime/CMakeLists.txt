@@ -18,6 +18,7 @@ add_library(ldsrace_rt SHARED
   capture/interceptors.cpp
   capture/memory_reader.cpp
   capture/recorder.cpp
+  capture/trace_mapping.cpp
   host/code_module.cpp
   host/device_shadow.cpp
   host/graph_launches.cpp

@@ -2,7 +2,9 @@ target_sources(ldsrace PRIVATE
   background.cpp
   buffer.cpp
   captured_run.cpp
+  close_calls.cpp
   comparison.cpp
+  cyclic_opinion.cpp
   diff_command.cpp
   difference.cpp
   launch_comparer.cpp
@@ -11,8 +13,10 @@ target_sources(ldsrace PRIVATE
   reproducer_build.cpp
   reproducer_file.cpp
   result_comparer.cpp
+  ring_runs.cpp
   rounding.cpp
   second_opinions.cpp
+  shared_trace.cpp
   sides.cpp
   trial.cpp
   value_type.cpp

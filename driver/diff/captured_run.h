@@ -13,11 +13,13 @@
 
 namespace ldsrace::diff {
 
+using Environment = std::map<std::string, std::string>;
+
 struct Program {
   std::string label; ///< Such as `-O0`.
   std::vector<std::string> words;
   driver::RunOptions options;
-  std::map<std::string, std::string> environment;
+  Environment environment;
 };
 
 struct Launch {

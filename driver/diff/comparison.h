@@ -32,6 +32,9 @@ struct Comparison {
 
   /// Whether they agree, if we overlook a program that chose to end in failure.
   [[nodiscard]] bool agrees() const { return !mismatch && gaps.empty(); }
+  [[nodiscard]] bool ran(fpsan::Feature feature) const {
+    return runs[0].features.contains(feature) || runs[1].features.contains(feature);
+  }
   [[nodiscard]] std::vector<report::Gap> gapsAndRefusals() const;
 };
 

@@ -42,19 +42,19 @@ ExitStatus runDiff(const DiffOptions& options) {
   checkOptions(options);
   std::unique_ptr<Subject> subject =
       options.isReproducer() ? readReproducer(options) : std::make_unique<WholeProgram>(options);
-  Trial trial(options, *subject, options.arithmetic);
-  Comparison comparison = trial.compare();
-  if (options.arithmetic != Arithmetic::Real)
-    comparison = withSecondOpinions(std::move(comparison), options, *subject);
+  std::optional<Trial> real;
+  if (options.arithmetic == Arithmetic::Real)
+    real.emplace(options, *subject, Arithmetic::Real);
+  Comparison comparison = real ? real->compare() : compareUnderFpsan(options, *subject);
 
   llvm::outs() << subject->listing(comparison);
   llvm::outs().flush();
   report::Report report = reportOf(comparison);
   // A missing wait or a dead EXEC mask is often the cause.
-  if (comparison.mismatch && options.arithmetic == Arithmetic::Real && !options.comparesPlugin &&
+  if (comparison.mismatch && real && !options.comparesPlugin &&
       !comparison.mismatch->difference.roundingError)
     report.checks.push_back(
-        driver::checkWaits({trial.products.begin(), std::ranges::unique(trial.products).begin()}));
+        driver::checkWaits({real->products.begin(), std::ranges::unique(real->products).begin()}));
   llvm::errs() << textOf(comparison);
   return driver::conclude(report, options.run.reportPath);
 }

@@ -3,7 +3,7 @@
 #include "driver/diff/difference.h"
 
 #include "runtime/fpsan/algebraic.h"
-#include "runtime/fpsan/square.h"
+#include "runtime/fpsan/cyclic.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/APFloat.h>
@@ -51,7 +51,8 @@ double distanceBetween(double a, double b) {
 
 /// An input that a kernel only copies keeps its spelling, and one that it computes with does not.
 bool haveOneResidue(const ValueType& type, Both<uint64_t> bits, Arithmetic arithmetic) {
-  if (arithmetic == Arithmetic::Real || arithmetic == Arithmetic::Scrambled)
+  if (arithmetic == Arithmetic::Real || arithmetic == Arithmetic::Recorded ||
+      arithmetic == Arithmetic::Scrambled)
     return false;
   auto as = [&]<typename F>(F, const llvm::fltSemantics& format) {
     bool fits = type.kind == Kind::Number
@@ -59,6 +60,7 @@ bool haveOneResidue(const ValueType& type, Both<uint64_t> bits, Arithmetic arith
                     : type.kind == Kind::Unknown && type.bytes == 4 && F::bits == 32;
     auto embed = arithmetic == Arithmetic::Square        ? fpsan::Square<F>::embed
                  : arithmetic == Arithmetic::SmallSquare ? fpsan::SmallSquare<F>::embed
+                 : arithmetic == Arithmetic::Cyclic      ? fpsan::Cyclic<F>::embed
                                                          : fpsan::Algebraic<F>::embed;
     return fits && F::isFinite(bits[0]) && embed(bits[0]) == embed(bits[1]);
   };

@@ -4,18 +4,29 @@
 #include "driver/diff/buffer.h"
 
 #include <array>
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <span>
 
 namespace ldsrace::diff {
 
-enum class Arithmetic : uint8_t { Real, Scrambled, Algebraic, Square, SmallSquare };
+/// `Recorded` is real too, in a build that writes a Trace.
+enum class Arithmetic : uint8_t {
+  Real,
+  Scrambled,
+  Algebraic,
+  Square,
+  SmallSquare,
+  Cyclic,
+  Recorded
+};
 
 /// That of a ring is the plugin's mode for it.
 inline const char* nameOfArithmetic(Arithmetic arithmetic) {
-  constexpr std::array names = {"real", "fpsan", "fpsan-algebraic", "fpsan-square",
-                                "fpsan-small-square"};
+  constexpr std::array names = {
+      "real",         "fpsan",       "fpsan-algebraic", "fpsan-square", "fpsan-small-square",
+      "fpsan-cyclic", "fpsan-record"};
   return names.at(static_cast<size_t>(arithmetic));
 }
 
@@ -56,6 +67,10 @@ struct Tolerance {
     bool isFloat;
     double error; ///< Infinite if only one of the values is finite.
   };
+
+  static Tolerance ofAnything() {
+    return {[](const Element&) -> double { return INFINITY; }};
+  }
 
   /// How much of its error an element is forgiven.
   std::function<double(const Element&)> allowance;

@@ -57,7 +57,7 @@ public:
 
 private:
   bool succeeds(std::initializer_list<driver::Flags> parts) {
-    driver::Command command = {.logFile = output + ".log"};
+    driver::Command command = {.logFile = output + ".messages"};
     for (const driver::Flags& part : parts)
       llvm::append_range(command.words, part);
     fs::remove(command.logFile);

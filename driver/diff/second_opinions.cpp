@@ -1,9 +1,11 @@
 // No finite ring has all the laws of the reals, and none has their order. So a mismatch may only
 // show that a law is missing, and agreement may only show that a difference was multiplied away or
 // lies behind a branch that was not taken. What the kernels ran says which of these is possible,
-// and then the programs are compared again: in another ring, or with real floats.
+// and then the programs are compared again: in other rings, with real floats, and along the path
+// that real floats take.
 #include "driver/diff/second_opinions.h"
 
+#include "driver/diff/cyclic_opinion.h"
 #include "driver/diff/rounding.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -15,26 +17,44 @@ using fpsan::Feature;
 
 class Panel {
 public:
-  Panel(Comparison first, const DiffOptions& options, Subject& subject)
-      : options(options), subject(subject), verdict(std::move(first)) {
-    noteFeatures(verdict);
-  }
+  Panel(const DiffOptions& options, Subject& subject) : options(options), rings(options, subject) {}
 
   Comparison decide() {
-    bool isScrambled = options.arithmetic == Arithmetic::Scrambled;
-    if (verdict.mismatch &&
-        (isScrambled ? ranAny({Feature::Quotient, Feature::Exponential}) : needsSquare()))
-      questionMismatch();
-    else if (verdict.agrees() && isScrambled && ranAny({Feature::Product}))
-      confirmProducts();
+    askRings();
     if (verdict.agrees() && (needsReals || ranAny({Feature::Choice})))
       confirmWithReals();
     if (verdict.agrees() && (verdict.runs[0].refusal || verdict.runs[1].refusal))
       excuseRefusals();
+    if (verdict.agrees() && verdict.gapsAndRefusals().empty())
+      confirmOnRealPath();
     return std::move(verdict);
   }
 
 private:
+  void askRings() {
+    verdict = compareIn(options.arithmetic);
+    bool isScrambled = options.arithmetic == Arithmetic::Scrambled, firstAgrees = verdict.agrees();
+    bool hasOtherRing = false;
+    if (verdict.mismatch &&
+        (isScrambled ? ranAny({Feature::Quotient, Feature::Exponential}) : needsSquare())) {
+      questionMismatch();
+      hasOtherRing = true;
+    } else if (firstAgrees && isScrambled && ranAny({Feature::Product})) {
+      confirmProducts();
+      hasOtherRing = true;
+    }
+    // The square ring sees only the first order of exp, and one small prime is not enough.
+    if (verdict.agrees() && (hasOtherRing ? needsSquare() : !isScrambled && ranSixteenBits()))
+      confirmInCyclicRing(firstAgrees);
+  }
+
+  Comparison compareIn(Arithmetic ring) {
+    Comparison comparison = rings.compare(ring);
+    noteFeatures(comparison);
+    comparison.arithmetic = options.arithmetic;
+    return comparison;
+  }
+
   void noteFeatures(const Comparison& comparison) {
     for (const RunSummary& run : comparison.runs)
       features.insert(run.features.begin(), run.features.end());
@@ -44,33 +64,27 @@ private:
     return llvm::any_of(wanted, [&](Feature feature) { return features.contains(feature); });
   }
 
+  [[nodiscard]] bool ranSixteenBits() const { return ranAny({Feature::Half, Feature::BrainHalf}); }
+
   /// Whether the programs may rely on laws that the algebraic ring lacks.
   [[nodiscard]] bool needsSquare() const {
-    return ranAny({Feature::Exponential, Feature::Rotation, Feature::Half, Feature::BrainHalf});
+    return ranAny({Feature::Exponential, Feature::Rotation}) || ranSixteenBits();
   }
 
   /// Whether the square ring may have seen nothing of some operands.
   [[nodiscard]] bool isSquareBlind() const {
-    return ranAny({Feature::Rotation}) ||
-           (ranAny({Feature::Exponential}) && ranAny({Feature::Half, Feature::BrainHalf}));
+    return ranAny({Feature::Rotation}) || (ranAny({Feature::Exponential}) && ranSixteenBits());
   }
 
   /// That ring has every law unless it meets a zero divisor, as it often does.
-  [[nodiscard]] bool differsInSmallSquare() const {
-    Comparison small = Trial(options, subject, Arithmetic::SmallSquare).compare();
-    return small.mismatch && llvm::none_of(small.runs, [](const RunSummary& run) {
-             return run.features.contains(Feature::ZeroDivisor);
-           });
+  std::optional<Mismatch> mismatchInSmallSquare() {
+    Comparison small = rings.compare(Arithmetic::SmallSquare);
+    return small.ran(Feature::ZeroDivisor) ? std::nullopt : small.mismatch;
   }
 
   Comparison compareInOtherRing() {
     needsReals = needsSquare();
-    Comparison other =
-        Trial(options, subject, needsSquare() ? Arithmetic::Square : Arithmetic::Algebraic)
-            .compare();
-    noteFeatures(other);
-    other.arithmetic = options.arithmetic;
-    return other;
+    return compareIn(needsSquare() ? Arithmetic::Square : Arithmetic::Algebraic);
   }
 
   const Comparison& real() {
@@ -80,7 +94,7 @@ private:
                    : ranAny({Feature::Half})    ? 0x1p-9
                                                 : 0x1p-14;
     if (!realComparison)
-      realComparison = compareBeyondRounding(Trial(options, subject, Arithmetic::Real), share);
+      realComparison = compareBeyondRounding(rings.trial(Arithmetic::Real), share);
     return *realComparison;
   }
 
@@ -112,7 +126,7 @@ private:
   void questionMismatch() {
     Comparison other = compareInOtherRing();
     if (const char* law = missingLaw(other)) {
-      if (other.mismatch || !isSquareBlind() || !differsInSmallSquare())
+      if (other.mismatch || !isSquareBlind() || !mismatchInSmallSquare())
         doubtMismatch(law);
     } else if (!other.mismatch) {
       verdict = std::move(other);
@@ -135,7 +149,55 @@ private:
           "products hid this in the scrambled ring, and a second ring showed it");
   }
 
+  void confirmInCyclicRing(bool firstAgrees) {
+    Comparison cyclic = compareInCyclicRing(rings);
+    llvm::append_range(verdict.gaps, cyclic.gaps);
+    verdict.mismatch = cyclic.mismatch;
+    // The scrambled ring lets one program narrow an operand of exp that the other does not.
+    if (cyclic.mismatch && options.arithmetic == Arithmetic::Scrambled && ranSixteenBits() &&
+        narrowsOperandsOfExp(rings))
+      verdict.mismatch = mismatchInSmallSquare();
+    else if (cyclic.mismatch && cyclic.ran(Feature::ZeroDivisor))
+      doubtMismatch("a b / b = a");
+    else if (cyclic.mismatch && cyclic.ran(Feature::Root))
+      doubtMismatch("sqrt(a a) = a");
+    if (verdict.mismatch)
+      verdict.notes.emplace_back("a ring that sees only the first order of exp, or that is small, "
+                                 "hid this, and another showed it");
+    else if (verdict.agrees() && !firstAgrees && ranAny({Feature::Exponential}) &&
+             nestsExponentials(rings))
+      verdict.gaps.push_back({"fpsan_missing_law",
+                              "the programs agree only in rings that cannot see into an exp whose "
+                              "result goes to another exp"});
+  }
+
+  /// The rings decide comparisons in their own order, and so may miss what a real run computes.
+  void confirmOnRealPath() {
+    verdict.gaps = rings.recordRealPath();
+    if (!verdict.agrees() || rings.tookRealPath())
+      return;
+    if (!hasAskedReals)
+      confirmWithReals();
+    if (!verdict.agrees())
+      return;
+    Comparison free = std::move(verdict);
+    askRings();
+    Comparison followed = std::exchange(verdict, std::move(free));
+    verdict.gaps = followed.gaps;
+    if (followed.mismatch && rings.doubt) {
+      verdict.gaps.push_back(*rings.doubt);
+    } else if (followed.mismatch) {
+      verdict.mismatch = followed.mismatch;
+      verdict.notes = {"this shows only where comparisons go the ways that they go with real "
+                       "floats, and its effect on those is within rounding"};
+    }
+    for (const std::string& note : followed.notes)
+      if (verdict.agrees() && !llvm::is_contained(verdict.notes, note))
+        verdict.notes.push_back(note);
+  }
+
   void confirmWithReals() {
+    hasAskedReals = true;
     llvm::append_range(verdict.gaps, real().gapsAndRefusals());
     verdict.mismatch = real().mismatch;
     if (verdict.mismatch)
@@ -149,11 +211,11 @@ private:
   /// A program that checks its own results fails under FPSan. That is harmless if it got as far as
   /// it does with real numbers, where it succeeds.
   void excuseRefusals() {
-    if (!realComparison)
-      realComparison = Trial(options, subject, Arithmetic::Real).compare();
+    Both<RunSummary> realRuns =
+        realComparison ? realComparison->runs : rings.trial(Arithmetic::Real).compare().runs;
     for (int side : {0, 1}) {
       RunSummary& run = verdict.runs[side];
-      const RunSummary& realRun = realComparison->runs[side];
+      const RunSummary& realRun = realRuns[side];
       if (!run.refusal || realRun.refusal || !realRun.gaps.empty() ||
           realRun.launchesByKernel != run.launchesByKernel)
         continue;
@@ -164,18 +226,19 @@ private:
   }
 
   const DiffOptions& options;
-  Subject& subject;
+  RingRuns rings;
   Comparison verdict;
   std::set<Feature> features;
   /// The square ring sees only the first order of exp, and one ring alone overturns no mismatch.
   bool needsReals = false;
+  bool hasAskedReals = false;
   std::optional<Comparison> realComparison;
 };
 
 } // namespace
 
-Comparison withSecondOpinions(Comparison first, const DiffOptions& options, Subject& subject) {
-  return Panel(std::move(first), options, subject).decide();
+Comparison compareUnderFpsan(const DiffOptions& options, Subject& subject) {
+  return Panel(options, subject).decide();
 }
 
 } // namespace ldsrace::diff

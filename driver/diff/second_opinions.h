@@ -5,7 +5,7 @@
 
 namespace ldsrace::diff {
 
-/// `first` is the comparison in the ring that the user chose. Throws BuildFailed.
-Comparison withSecondOpinions(Comparison first, const DiffOptions& options, Subject& subject);
+/// Starts in the ring that the user chose. Throws BuildFailed.
+Comparison compareUnderFpsan(const DiffOptions& options, Subject& subject);
 
 } // namespace ldsrace::diff

@@ -20,10 +20,14 @@ Trial::Trial(const DiffOptions& options, Subject& subject, Arithmetic arithmetic
   programs = {{{sides[0].label, {}, sides[0].run}, {sides[1].label, {}, sides[1].run}}};
 }
 
-Comparison Trial::compare(std::optional<Tolerance> tolerance) const {
+Comparison Trial::compare(std::optional<Tolerance> tolerance, const Both<Environment>& environments,
+                          bool runsToEnd) const {
   Both<Program> both = programs;
+  for (int side : {0, 1})
+    both[side].environment = environments[side];
   ComparisonRules tolerant = rules;
   tolerant.tolerance = std::move(tolerance);
+  tolerant.runsToEnd |= runsToEnd;
   return subject.compare(both, products, tolerant);
 }
 

@@ -14,7 +14,9 @@ public:
   /// Throws BuildFailed.
   Trial(const DiffOptions& options, Subject& subject, Arithmetic arithmetic);
 
-  [[nodiscard]] Comparison compare(std::optional<Tolerance> tolerance = std::nullopt) const;
+  [[nodiscard]] Comparison compare(std::optional<Tolerance> tolerance = std::nullopt,
+                                   const Both<Environment>& environments = {},
+                                   bool runsToEnd = false) const;
   /// Compares one side with itself on the simulator, where it also rounds in `direction` (see
   /// sim::environment::rounding) and has another schedule.
   [[nodiscard]] Comparison compareWithRounded(int side, int direction, Tolerance tolerance) const;

@@ -39,6 +39,7 @@ StringRef withoutSynonym(StringRef name) {
       {"add", "fadd"},
       {"subtract", "sub"},
       {"negate", "neg"},
+      {"fabs", "abs"},
       {"multiply", "mul fmul amdgcn.fmul.legacy"},
       {"divide", "div amdgcn.fdiv.fast"},
       {"fma", "fmuladd mad amdgcn.fmad.ftz"},
@@ -60,10 +61,10 @@ StringRef withoutSynonym(StringRef name) {
   return name;
 }
 
-/// It passes the bits of floats on, or changes only their signs.
+/// It passes the bits of floats on.
 bool onlyMoves(StringRef name) {
   static const Regex moves(
-      "^(fabs|copysign|signbit|ssa\\.copy|arithmetic\\.fence|fake\\.use|is\\.constant|masked\\..*|"
+      "^(ssa\\.copy|arithmetic\\.fence|fake\\.use|is\\.constant|masked\\..*|"
       "vector\\.(insert|extract|reverse|splice|(de)?interleave.*)|amdgcn\\.(read(first)?lane|"
       "writelane|permlane.*|(mov|update)\\.dpp8?|set\\.inactive|(strict\\.)?w[wq]m|"
       "(ds\\.read|global\\.load)\\.tr.*|((raw|struct)\\.(ptr\\.)?(atomic\\.)?|s\\.)buffer\\."
@@ -71,9 +72,28 @@ bool onlyMoves(StringRef name) {
   return moves.match(name);
 }
 
+bool isMathLibrary(const Function& function) { return function.getName().starts_with("__ocml"); }
+
+/// Empty if it is no intrinsic, and not in the math library.
+StringRef builtinName(const Function* callee) {
+  if (callee == nullptr || (!callee->isIntrinsic() && !isMathLibrary(*callee)))
+    return "";
+  return withoutSynonym(callee->isIntrinsic()
+                            ? Intrinsic::getBaseName(callee->getIntrinsicID()).split('.').second
+                            : libraryName(callee->getName()));
+}
+
+bool isChoice(StringRef name) {
+  name.consume_front("vector.reduce.");
+  return isOneOf(withoutSynonym(name), "minimum maximum amdgcn.fmed3 fabs copysign");
+}
+
+constexpr StringLiteral classTests =
+    "is.fpclass amdgcn.class isnan isinf isfinite isnormal fpclassify";
+
 /// Intrinsics that are plain functions of their operands, with no law that we keep.
 constexpr StringLiteral opaqueIntrinsics =
-    "tan asin acos atan atan2 sinh cosh tanh pow floor ceil trunc rint round fract amdgcn.sin "
+    "tan asin acos atan atan2 sinh cosh tanh floor ceil trunc rint round fract amdgcn.sin "
     "amdgcn.cos";
 
 //===--- Mathematics ------------------------------------------------------------------------===//
@@ -122,18 +142,34 @@ Value* rewriteMedian(RingBuilder& ring, Operands operands) {
   return ring.apply("maximum", {lesser, ring.apply("minimum", {greater, operands[2]})});
 }
 
+/// `fabs`, or with two operands `copysign`. In every ring, flipping the sign bit negates.
+Value* rewriteSign(RingBuilder& ring, Operands operands) {
+  Value* flip = ring.decideSign(operands[0]);
+  if (operands.size() == 2)
+    flip = ring.CreateXor(flip, ring.decideSign(operands[1]));
+  return ring.CreateBitCast(ring.CreateXor(ring.CreateBitCast(operands[0], flip->getType()), flip),
+                            operands[0]->getType());
+}
+
 /// Null if `name` has no rule of its own.
 Value* rewriteMathematics(RingBuilder& ring, StringRef name, Operands operands, Type* result) {
   Value* x = operands.front();
   if (isOneOf(name,
               "add subtract multiply fma minimum maximum negate reciprocal sqrt exp2 sin cos"))
     return ring.apply(name, operands);
+  if (isOneOf(name, "fabs copysign"))
+    return rewriteSign(ring, operands);
   if (name == "divide")
     return ring.quotient(x, operands[1]);
   if (isOneOf(name, "exp exp10 log log2 log10"))
     return rewriteExponential(ring, name, x);
   if (name == "rsqrt")
     return ring.apply("reciprocal", {ring.apply("sqrt", {x})});
+  if (name == "pow") {
+    Value* exponent = operands[1];
+    exponent = ring.convert(exponent, exponent->getType()->getWithNewType(result->getScalarType()));
+    return ring.apply("wholePower", {x, exponent, ring.opaque(name, operands)});
+  }
   if (name == "canonicalize")
     return x;
   if (name == "ldexp")
@@ -158,15 +194,12 @@ Value* rewriteMathematics(RingBuilder& ring, StringRef name, Operands operands, 
 }
 
 Value* rewriteBuiltin(RingBuilder& ring, CallBase& call, const Function& callee) {
-  StringRef name = withoutSynonym(
-      callee.isIntrinsic() ? Intrinsic::getBaseName(callee.getIntrinsicID()).split('.').second
-                           : libraryName(callee.getName()));
+  StringRef name = builtinName(&callee);
   SmallVector<Value*> operands(call.args());
-  if (isOneOf(name, "fabs signbit copysign"))
-    ring.note(Feature::Choice);
-  if (onlyMoves(name) || (name.starts_with("cvtrt") && !isFloat(operands[0])))
+  if ((ring.onlyRecords() && !isChoice(name)) || onlyMoves(name) || name == "signbit" ||
+      (name.starts_with("cvtrt") && !isFloat(operands[0])))
     return nullptr;
-  if (isOneOf(name, "is.fpclass amdgcn.class isnan isinf isfinite isnormal fpclassify")) {
+  if (isOneOf(name, classTests)) {
     call.setArgOperand(0, ring.apply("standIn", {operands[0]}));
     return nullptr;
   }
@@ -186,28 +219,44 @@ Value* rewriteBuiltin(RingBuilder& ring, CallBase& call, const Function& callee)
 
 //===--- HIP's 16-bit types -----------------------------------------------------------------===//
 
+struct HeaderCall {
+  /// Empty for a conversion to bf16.
+  std::string operation;
+  Type* format;
+};
+
 /// HIP's headers round to bf16, and test for NaNs, with integer operations. The arithmetic of
 /// `__hip_bfloat16` goes through f32, a detour that the algebraic variant would notice.
-Value* rewriteHeaderFunction(RingBuilder& ring, CallBase& call, const Function& callee) {
-  if (!call.getType()->isIntegerTy(16) || call.arg_empty())
-    return nullptr;
-  std::string signature = demangle(callee.getName());
+std::optional<HeaderCall> asHeaderCall(const CallBase& call) {
+  const Function* callee = call.getCalledFunction();
+  if (callee == nullptr || !call.getType()->isIntegerTy(16) || call.arg_empty())
+    return std::nullopt;
+  std::string signature = demangle(callee->getName());
+  Type* brainHalf = Type::getBFloatTy(call.getContext());
   static const Regex rounding(
       "hip_bfloat16::((float|double)_2_bfloatraw|(truncate_)?float_to_bfloat16)\\(");
   if (rounding.match(signature) && isFloat(call.getArgOperand(0)))
-    return ring.CreateBitCast(ring.convert(call.getArgOperand(0), ring.getBFloatTy()),
-                              call.getType());
+    return HeaderCall{"", brainHalf};
 
   static const Regex arithmetic(
-      "(^|::)__h(add|sub|mul|div|fma|neg|min|max)\\((__half|__hip_bfloat16)[,)]");
+      "(^|::)__h(add|sub|mul|div|fma|neg|min|max|abs)\\((__half|__hip_bfloat16)[,)]");
   SmallVector<StringRef> parts;
   if (!arithmetic.match(signature, &parts) || !all_equal(call.getFunctionType()->subtypes()))
+    return std::nullopt;
+  return HeaderCall{withoutSynonym(parts[2]).str(),
+                    parts[3] == "__half" ? Type::getHalfTy(call.getContext()) : brainHalf};
+}
+
+Value* rewriteHeaderFunction(RingBuilder& ring, CallBase& call) {
+  std::optional<HeaderCall> header = asHeaderCall(call);
+  if (!header || (ring.onlyRecords() && !isChoice(header->operation)))
     return nullptr;
-  Type* format = parts[3] == "__half" ? ring.getHalfTy() : ring.getBFloatTy();
-  auto operands =
-      map_to_vector(call.args(), [&](Value* bits) { return ring.CreateBitCast(bits, format); });
-  return ring.CreateBitCast(rewriteMathematics(ring, withoutSynonym(parts[2]), operands, format),
-                            call.getType());
+  auto [operation, format] = *header;
+  if (operation.empty())
+    return ring.CreateBitCast(ring.convert(call.getArgOperand(0), format), call.getType());
+  auto operands = map_to_vector(
+      call.args(), [&](Value* bits) { return ring.CreateBitCast(bits, header->format); });
+  return ring.CreateBitCast(rewriteMathematics(ring, operation, operands, format), call.getType());
 }
 
 //===--- Inline assembly --------------------------------------------------------------------===//
@@ -220,13 +269,24 @@ void checkAssembly(RingBuilder& ring, const InlineAsm& assembly) {
     ring.noteNoRule(matches.front() + " in inline assembly");
 }
 
-bool isMathLibrary(const Function& function) { return function.getName().starts_with("__ocml"); }
-
 } // namespace
 
 bool keepsItsArithmetic(const Function& function) {
   return isMathLibrary(function) ||
          (function.getName().starts_with("__ockl_") && !holdsFloat(function.getFunctionType()));
+}
+
+bool givesIntegerOfFloat(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  return call != nullptr && call->getType()->isIntOrIntVectorTy() &&
+         any_of(call->args(), isFloat) && !builtinName(call->getCalledFunction()).empty() &&
+         !onlyMoves(builtinName(call->getCalledFunction()));
+}
+
+bool isReplacedHeaderCall(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  std::optional<HeaderCall> header = call != nullptr ? asHeaderCall(*call) : std::nullopt;
+  return header && !isChoice(header->operation);
 }
 
 Value* rewriteCall(RingBuilder& ring, CallBase& call) {
@@ -236,7 +296,7 @@ Value* rewriteCall(RingBuilder& ring, CallBase& call) {
   if (callee == nullptr)
     return nullptr;
   if (!callee->isIntrinsic() && !isMathLibrary(*callee))
-    return rewriteHeaderFunction(ring, call, *callee);
+    return rewriteHeaderFunction(ring, call);
   return holdsFloat(call.getFunctionType()) ? rewriteBuiltin(ring, call, *callee) : nullptr;
 }
 

@@ -9,6 +9,12 @@ namespace ldsrace::passes::fpsan {
 /// device library's integer work.
 bool keepsItsArithmetic(const llvm::Function& function);
 
+/// Whether it calls a builtin such as `isnan` or `lrint`.
+bool givesIntegerOfFloat(const llvm::Instruction& instruction);
+
+/// Whether it calls a function of HIP's headers that the rings replace with plain arithmetic.
+bool isReplacedHeaderCall(const llvm::Instruction& instruction);
+
 /// What stands for the call's result, or null if the call stays. The builder is just before it.
 llvm::Value* rewriteCall(RingBuilder& ring, llvm::CallBase& call);
 

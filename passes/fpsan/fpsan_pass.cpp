@@ -3,8 +3,10 @@
 // back.
 #include "passes/fpsan/fpsan_pass.h"
 
+#include "passes/embedded.h"
 #include "passes/fpsan/calls.h"
 #include "passes/fpsan/index_arithmetic.h"
+#include "passes/fpsan/integer_decisions.h"
 #include "runtime/fpsan/symbols.h"
 
 #include <llvm/ADT/StringSwitch.h>
@@ -17,7 +19,6 @@ using namespace llvm;
 namespace ldsrace::passes::fpsan {
 namespace {
 
-/// A loop around a compare-and-swap. Returns the old value.
 Value* rewriteAtomic(RingBuilder& ring, AtomicRMWInst& atomic) {
   StringRef operation =
       StringSwitch<StringRef>(AtomicRMWInst::getOperationName(atomic.getOperation()))
@@ -25,42 +26,31 @@ Value* rewriteAtomic(RingBuilder& ring, AtomicRMWInst& atomic) {
           .Case("fsub", "subtract")
           .StartsWith("fmin", "minimum")
           .Default("maximum");
-  Type* bits = ring.getIntNTy(atomic.getType()->getPrimitiveSizeInBits());
-  LoadInst* first = ring.CreateAlignedLoad(bits, atomic.getPointerOperand(), atomic.getAlign());
-  first->setAtomic(AtomicOrdering::Monotonic, atomic.getSyncScopeID());
-
-  BasicBlock* before = atomic.getParent();
-  BasicBlock* after = before->splitBasicBlock(&atomic);
-  auto* loop = BasicBlock::Create(ring.getContext(), "", before->getParent(), after);
-  before->getTerminator()->setSuccessor(0, loop);
-  ring.SetInsertPoint(loop);
-  PHINode* expected = ring.CreatePHI(bits, 2);
-  Value* old = ring.CreateBitCast(expected, atomic.getType());
-  Value* swap = ring.CreateAtomicCmpXchg(
-      atomic.getPointerOperand(), expected,
-      ring.CreateBitCast(ring.apply(operation, {old, atomic.getValOperand()}), bits),
-      atomic.getAlign(), atomic.getOrdering(),
-      AtomicCmpXchgInst::getStrongestFailureOrdering(atomic.getOrdering()),
-      atomic.getSyncScopeID());
-  expected->addIncoming(first, before);
-  expected->addIncoming(ring.CreateExtractValue(swap, 0), loop);
-  ring.CreateCondBr(ring.CreateExtractValue(swap, 1), after, loop);
-  return old;
+  if (ring.onlyRecords() && !operation.ends_with("imum"))
+    return nullptr;
+  return ring.swapLoop(
+      atomic, [&](Value* old) { return ring.apply(operation, {old, atomic.getValOperand()}); });
 }
 
-Value* rewriteComparison(RingBuilder& ring, const FCmpInst& comparison) {
+Value* rewriteComparison(RingBuilder& ring, const FCmpInst& comparison, bool isRetry) {
   if (any_of(comparison.operand_values(), [](const Value* operand) {
         const auto* constant = dyn_cast<Constant>(operand);
         return constant != nullptr && constant->isFiniteNonZeroFP();
       }))
     ring.note(Feature::Threshold);
-  Value* relation = ring.apply("compare", {comparison.getOperand(0), comparison.getOperand(1)},
-                               ring.getInt32Ty());
+  Value *a = comparison.getOperand(0), *b = comparison.getOperand(1);
+  Value* relation = isRetry
+                        ? ring.ownRelation(a, b)
+                        : ring.decideRelation(a, b,
+                                              isEqualityTest(comparison) ? Decision::Kind::Equality
+                                                                         : Decision::Kind::Order);
   return ring.CreateIsNotNull(ring.CreateAnd(relation, comparison.getPredicate()));
 }
 
 /// What stands for the instruction, or null if it stays.
-Value* rewrite(RingBuilder& ring, Instruction& instruction) {
+Value* rewrite(RingBuilder& ring, Instruction& instruction, bool isRetry) {
+  if (ring.onlyRecords() && !llvm::isa<FCmpInst, AtomicRMWInst, CallInst>(instruction))
+    return nullptr;
   SmallVector<Value*> operands(instruction.operand_values());
   switch (instruction.getOpcode()) {
   case Instruction::FNeg:
@@ -76,7 +66,7 @@ Value* rewrite(RingBuilder& ring, Instruction& instruction) {
   case Instruction::FRem:
     return ring.opaque("fmod", operands);
   case Instruction::FCmp:
-    return rewriteComparison(ring, cast<FCmpInst>(instruction));
+    return rewriteComparison(ring, cast<FCmpInst>(instruction), isRetry);
   case Instruction::FPExt:
   case Instruction::FPTrunc:
   case Instruction::FPToSI:
@@ -109,6 +99,7 @@ void dropPromises(Function& function) {
   function.setAttributes(withoutPromises(function.getContext(), function.getAttributes()));
   for (const char* promise : {"no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math"})
     function.removeFnAttr(promise);
+  allowRuntimeItsInputs(function);
   for (Instruction& instruction : instructions(function)) {
     if (llvm::isa<FPMathOperator>(instruction))
       instruction.copyFastMathFlags(FastMathFlags());
@@ -117,12 +108,13 @@ void dropPromises(Function& function) {
   }
 }
 
-void rewriteFunction(RingBuilder& ring, Function& function, const DenseSet<const Value*>& real) {
+void rewriteFunction(RingBuilder& ring, Function& function, const DenseSet<const Value*>& real,
+                     const DenseSet<const Value*>& retries) {
   for (Instruction* instruction : to_vector(make_pointer_range(instructions(function)))) {
     if (real.contains(instruction))
       continue;
     ring.SetInsertPoint(instruction);
-    if (Value* replacement = rewrite(ring, *instruction)) {
+    if (Value* replacement = rewrite(ring, *instruction, retries.contains(instruction))) {
       instruction->replaceAllUsesWith(replacement);
       instruction->eraseFromParent();
     }
@@ -146,13 +138,18 @@ PreservedAnalyses FpsanPass::run(Module& module, ModuleAnalysisManager& analyses
   DenseSet<const Value*> real = separateIndexArithmetic(module);
 
   RingBuilder ring(module, mode);
-  for (Function* function : to_vector(make_pointer_range(module))) {
-    if (function->isIntrinsic())
-      continue;
-    dropPromises(*function);
-    if (!keepsItsArithmetic(*function) && !real.contains(function))
-      rewriteFunction(ring, *function, real);
-  }
+  SmallVector<Function*> functions;
+  for (Function& function : module)
+    if (!function.isDeclaration() && !keepsItsArithmetic(function) && !real.contains(&function))
+      functions.push_back(&function);
+  // Only the mode that records still makes these calls, so they must decide nothing.
+  redirectToRealTwins(functions, isReplacedHeaderCall);
+  for (Function& function : module)
+    if (!function.isIntrinsic())
+      dropPromises(function);
+  DenseSet<const Value*> retries = traceIntegerDecisions(ring, functions, real);
+  for (Function* function : functions)
+    rewriteFunction(ring, *function, real, retries);
   ring.finish();
   return PreservedAnalyses::none();
 }

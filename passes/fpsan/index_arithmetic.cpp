@@ -47,6 +47,23 @@ public:
         copy(*root, slice);
   }
 
+  void callRealTwin(Instruction& instruction) {
+    Function* callee = calleeOf(instruction);
+    if (callee == nullptr || callee->isDeclaration() || keepsItsArithmetic(*callee) ||
+        real.contains(callee))
+      return;
+    if (!twins.contains(callee)) {
+      ValueToValueMapTy unused;
+      Function* twin = twins[callee] = CloneFunction(callee, unused);
+      twin->setLinkage(GlobalValue::InternalLinkage);
+      twin->setComdat(nullptr);
+      real.insert(twin);
+      for (Instruction& inner : instructions(*twin))
+        callRealTwin(inner);
+    }
+    cast<CallBase>(instruction).setCalledFunction(twins[callee]);
+  }
+
   DenseSet<const Value*> real;
 
 private:
@@ -106,23 +123,6 @@ private:
     }
   }
 
-  void callRealTwin(Instruction& instruction) {
-    Function* callee = calleeOf(instruction);
-    if (callee == nullptr || callee->isDeclaration() || keepsItsArithmetic(*callee) ||
-        real.contains(callee))
-      return;
-    if (!twins.contains(callee)) {
-      ValueToValueMapTy unused;
-      Function* twin = twins[callee] = CloneFunction(callee, unused);
-      twin->setLinkage(GlobalValue::InternalLinkage);
-      twin->setComdat(nullptr);
-      real.insert(twin);
-      for (Instruction& inner : instructions(*twin))
-        callRealTwin(inner);
-    }
-    cast<CallBase>(instruction).setCalledFunction(twins[callee]);
-  }
-
   DenseMap<const Function*, bool> pureFunctions;
   DenseMap<const Function*, Function*> twins;
 };
@@ -135,6 +135,15 @@ DenseSet<const Value*> separateIndexArithmetic(Module& module) {
     if (!function->isDeclaration() && !keepsItsArithmetic(*function))
       separator.separateIn(*function);
   return std::move(separator.real);
+}
+
+void redirectToRealTwins(ArrayRef<Function*> functions,
+                         function_ref<bool(const Instruction&)> isChosen) {
+  Separator separator;
+  for (Function* function : functions)
+    for (Instruction& instruction : instructions(*function))
+      if (isChosen(instruction))
+        separator.callRealTwin(instruction);
 }
 
 } // namespace ldsrace::passes::fpsan

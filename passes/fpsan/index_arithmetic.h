@@ -11,4 +11,9 @@ namespace ldsrace::passes::fpsan {
 /// leave alone. Local variables must be in registers.
 llvm::DenseSet<const llvm::Value*> separateIndexArithmetic(llvm::Module& module);
 
+/// Lets the chosen calls in `functions` go to new copies of their callees, and of all that those
+/// call.
+void redirectToRealTwins(llvm::ArrayRef<llvm::Function*> functions,
+                         llvm::function_ref<bool(const llvm::Instruction&)> isChosen);
+
 } // namespace ldsrace::passes::fpsan

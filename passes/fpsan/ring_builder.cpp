@@ -27,6 +27,10 @@ StringRef ringName(Mode mode) {
     return "Square";
   case Mode::FpsanSmallSquare:
     return "SmallSquare";
+  case Mode::FpsanCyclic:
+    return "Cyclic";
+  case Mode::FpsanRecord:
+    return "Real";
   default:
     return "Scrambled";
   }
@@ -69,9 +73,11 @@ void RingBuilder::noteFeaturesOf(StringRef operation, Type* format) {
   auto isAny = [&](std::initializer_list<StringRef> names) {
     return is_contained(names, operation);
   };
-  if (isAny({"compare", "minimum", "maximum", "standIn", "digest"}))
+  if (isAny({"compare", "minimum", "maximum", "sign", "standIn", "digest"}))
     return note(Feature::Choice);
-  if (isAny({"multiply", "fma", "matrix"}))
+  if (operation == "sqrt")
+    note(Feature::Root);
+  if (isAny({"multiply", "fma", "wholePower", "matrix"}))
     note(Feature::Product);
   if (operation == "reciprocal")
     note(Feature::Quotient);
@@ -84,12 +90,21 @@ void RingBuilder::noteFeaturesOf(StringRef operation, Type* format) {
     note(result == "F16" ? Feature::Half : Feature::BrainHalf);
 }
 
-Value* RingBuilder::callRuntime(Type* format, const Twine& operation, ArrayRef<Value*> arguments) {
+Value* RingBuilder::callRuntime(Type* format, const Twine& name, ArrayRef<Value*> operands) {
   std::string prefix = ("__ldsrace_" + ringName(mode) + "_" + formatName(format) + "_").str();
-  noteFeaturesOf(operation.str(), format);
-  if (ringName(mode).ends_with("Square") && operation.str() == "reciprocal")
+  std::string operation = name.str();
+  SmallVector<Value*> arguments(operands);
+  noteFeaturesOf(operation, format);
+  if (operation == "reciprocal" && runtime->getFunction(prefix + "isZeroDivisor") != nullptr)
     call("__ldsrace_note", {variableOf(Feature::ZeroDivisor),
                             CreateIsNotNull(call(prefix + "isZeroDivisor", arguments))});
+  if (operation == "minimum" || operation == "maximum")
+    arguments.append({trace(), getInt32(++sites)});
+  if (mode == Mode::FpsanCyclic &&
+      (operation == "exp2" || operation == "sin" || operation == "cos"))
+    arguments[0] = call(prefix + "keyed", {arguments[0], trace()});
+  if (mode == Mode::FpsanCyclic && operation.starts_with("to") && format->is16bitFPTy())
+    arguments[0] = call(prefix + "narrow", {arguments[0], trace()});
   return call(prefix + operation, arguments);
 }
 
@@ -152,6 +167,87 @@ Value* RingBuilder::opaque(StringRef name, ArrayRef<Value*> operands) {
   return result;
 }
 
+Value* RingBuilder::swapLoop(AtomicRMWInst& atomic, function_ref<Value*(Value*)> update) {
+  Type* bits = getIntNTy(atomic.getType()->getPrimitiveSizeInBits());
+  LoadInst* first = CreateAlignedLoad(bits, atomic.getPointerOperand(), atomic.getAlign());
+  first->setAtomic(AtomicOrdering::Monotonic, atomic.getSyncScopeID());
+
+  BasicBlock* before = atomic.getParent();
+  BasicBlock* after = before->splitBasicBlock(&atomic);
+  auto* loop = BasicBlock::Create(getContext(), "", before->getParent(), after);
+  before->getTerminator()->setSuccessor(0, loop);
+  SetInsertPoint(loop);
+  PHINode* expected = CreatePHI(bits, 2);
+  Value* old = CreateBitCast(expected, atomic.getType());
+  Value* swap = CreateAtomicCmpXchg(
+      atomic.getPointerOperand(), expected, CreateBitCast(update(old), bits), atomic.getAlign(),
+      atomic.getOrdering(), AtomicCmpXchgInst::getStrongestFailureOrdering(atomic.getOrdering()),
+      atomic.getSyncScopeID());
+  expected->addIncoming(first, before);
+  expected->addIncoming(CreateExtractValue(swap, 0), loop);
+  CreateCondBr(CreateExtractValue(swap, 1), after, loop);
+  return old;
+}
+
+//===--- Decisions --------------------------------------------------------------------------===//
+
+Value* RingBuilder::trace() {
+  LoadInst* address = CreateLoad(
+      getPtrTy(GlobalSpace), variableForDriver(ldsrace::fpsan::traceSymbol, getPtrTy(GlobalSpace)));
+  address->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(getContext(), {}));
+  return address;
+}
+
+Value* RingBuilder::decideRelation(Value* a, Value* b, Decision::Kind kind) {
+  return apply("compare", {a, b, trace(), getInt32(++sites), getInt32(static_cast<int>(kind))},
+               getInt32Ty());
+}
+
+Value* RingBuilder::ownRelation(Value* a, Value* b) {
+  return apply("compare", {a, b, ConstantPointerNull::get(getPtrTy()), getInt32(0), getInt32(0)},
+               getInt32Ty());
+}
+
+Value* RingBuilder::decideSign(Value* x) {
+  return apply("sign", {x, trace(), getInt32(++sites)},
+               getIntNTy(x->getType()->getScalarSizeInBits()));
+}
+
+Value* RingBuilder::decideValue(Decision::Kind kind, Value* own, ArrayRef<Value*> operands) {
+  note(Feature::Choice);
+  Value* question = getInt64(0);
+  for (Value* operand : operands)
+    question =
+        hashed(question, isFloat(operand) ? apply("digest", {operand}, getInt64Ty()) : operand);
+
+  // Word by word.
+  unsigned size = own->getType()->getPrimitiveSizeInBits();
+  Type* whole = getIntNTy(size);
+  Value *bits = CreateBitCast(CreateFreeze(own), whole), *result = Constant::getNullValue(whole);
+  for (unsigned shift = 0; shift < size; shift += 32) {
+    Value* word =
+        call("__ldsrace_decide", {CreateZExtOrTrunc(CreateLShr(bits, shift), getInt32Ty()),
+                                  CreateAdd(question, getInt64(shift)), trace(), getInt32(++sites),
+                                  getInt32(static_cast<int>(kind))});
+    result = CreateOr(CreateShl(CreateZExtOrTrunc(word, whole), shift), result);
+  }
+  return CreateBitCast(result, own->getType());
+}
+
+Value* RingBuilder::hashed(Value* hash, Value* value) {
+  constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
+  unsigned size = value->getType()->getPrimitiveSizeInBits();
+  for (unsigned shift = 0; shift < size; shift += 64) {
+    Value* part = CreateLShr(CreateBitCast(CreateFreeze(value), getIntNTy(size)), shift);
+    hash = CreateMul(CreateAdd(hash, CreateZExtOrTrunc(part, getInt64Ty())), getInt64(multiplier));
+  }
+  return hash;
+}
+
+void RingBuilder::addToPath(Value* hash) { call("__ldsrace_addToPath", {trace(), hash}); }
+
+//===--- Notes ------------------------------------------------------------------------------===//
+
 GlobalVariable* RingBuilder::variableOf(Feature feature) {
   return variableForDriver(ldsrace::fpsan::featurePrefix +
                            std::string(1, static_cast<char>(feature)));
@@ -171,12 +267,14 @@ void RingBuilder::noteNoRule(const Twine& what, Value* condition) {
   call("__ldsrace_note", {variableForDriver(symbol), condition ? condition : getInt32(1)});
 }
 
-GlobalVariable* RingBuilder::variableForDriver(const std::string& symbol) {
+GlobalVariable* RingBuilder::variableForDriver(const std::string& symbol, Type* type) {
   if (GlobalVariable* known = module.getNamedGlobal(symbol))
     return known;
-  auto* variable = new GlobalVariable(module, getInt32Ty(), false, GlobalValue::WeakAnyLinkage,
-                                      getInt32(0), symbol, nullptr, GlobalValue::NotThreadLocal,
-                                      GlobalSpace, /*isExternallyInitialized=*/true);
+  if (type == nullptr)
+    type = getInt32Ty();
+  auto* variable = new GlobalVariable(
+      module, type, false, GlobalValue::WeakAnyLinkage, Constant::getNullValue(type), symbol,
+      nullptr, GlobalValue::NotThreadLocal, GlobalSpace, /*isExternallyInitialized=*/true);
   variable->setVisibility(GlobalValue::ProtectedVisibility);
   appendToCompilerUsed(module, {variable});
   return variable;

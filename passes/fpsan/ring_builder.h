@@ -3,6 +3,7 @@
 
 #include "passes/mode.h"
 #include "runtime/fpsan/symbols.h"
+#include "runtime/fpsan/trace.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/IRBuilder.h>
@@ -10,10 +11,16 @@
 
 namespace ldsrace::passes::fpsan {
 
+using ldsrace::fpsan::Decision;
 using ldsrace::fpsan::Feature;
 
 /// Whether it is f16, bf16, f32 or f64, or a vector of one.
 inline bool isFloat(const llvm::Value* value) { return value->getType()->isFPOrFPVectorTy(); }
+
+/// Also for those that let a NaN pass.
+inline bool isEqualityTest(const llvm::CmpInst& test) {
+  return llvm::CmpInst::isEquality(test.getPredicate());
+}
 
 class RingBuilder : public llvm::IRBuilder<> {
 public:
@@ -33,6 +40,28 @@ public:
   /// A function that has no laws. The operands may include integers.
   llvm::Value* opaque(llvm::StringRef name, llvm::ArrayRef<llvm::Value*> operands);
 
+  /// A loop around a compare-and-swap, in place of `atomic`. Returns the old value.
+  llvm::Value* swapLoop(llvm::AtomicRMWInst& atomic,
+                        llvm::function_ref<llvm::Value*(llvm::Value*)> update);
+
+  // Every mode must make the same decisions in the same order, which numbers their sites. `apply`
+  // makes one for a minimum or a maximum.
+  /// A Relation.
+  llvm::Value* decideRelation(llvm::Value* a, llvm::Value* b, Decision::Kind kind);
+  /// Likewise, but it is no decision.
+  llvm::Value* ownRelation(llvm::Value* a, llvm::Value* b);
+  /// The float's sign bit, in its place in an integer.
+  llvm::Value* decideSign(llvm::Value* x);
+  /// `own` is an integer that was computed from the `operands`.
+  llvm::Value* decideValue(Decision::Kind kind, llvm::Value* own,
+                           llvm::ArrayRef<llvm::Value*> operands);
+  /// A 64-bit `hash`, with a number or a vector taken in.
+  llvm::Value* hashed(llvm::Value* hash, llvm::Value* value);
+  void addToPath(llvm::Value* hash);
+
+  /// Whether floats stay real, and only decisions are rewritten.
+  [[nodiscard]] bool onlyRecords() const { return mode == Mode::FpsanRecord; }
+
   /// Tells the driver that this block ran.
   void note(Feature feature);
   /// Tells the driver, if it runs, that `what` has no rule. `condition` is an i32.
@@ -43,7 +72,8 @@ public:
 
 private:
   llvm::Value* call(const llvm::Twine& name, llvm::ArrayRef<llvm::Value*> arguments);
-  llvm::GlobalVariable* variableForDriver(const std::string& symbol);
+  llvm::Value* trace();
+  llvm::GlobalVariable* variableForDriver(const std::string& symbol, llvm::Type* type = nullptr);
   llvm::GlobalVariable* variableOf(Feature feature);
   void noteFeaturesOf(llvm::StringRef operation, llvm::Type* format);
   llvm::Value* toInteger(llvm::Value* value, llvm::Type* type, bool isSigned);
@@ -52,6 +82,7 @@ private:
   const Mode mode;
   std::unique_ptr<llvm::Module> runtime;
   llvm::DenseSet<std::pair<llvm::BasicBlock*, char>> notes;
+  uint32_t sites = 0;
 };
 
 } // namespace ldsrace::passes::fpsan

@@ -16,6 +16,8 @@ inline constexpr const char* socketVariable = "LDSRACE_CAPTURE_SOCKET";
 /// If 1, written bytes are found by comparing all memory before and after a launch. That is the
 /// only way on a GPU.
 inline constexpr const char* scanVariable = "LDSRACE_CAPTURE_SCAN";
+/// The path of a file that holds FPSan's Trace, if there is to be one.
+inline constexpr const char* traceVariable = "LDSRACE_CAPTURE_TRACE";
 
 struct Message {
   enum class Kind : uint8_t {

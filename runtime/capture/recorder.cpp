@@ -1,5 +1,7 @@
 #include "runtime/capture/recorder.h"
 
+#include "runtime/capture/trace_mapping.h"
+#include "runtime/fpsan/symbols.h"
 #include "runtime/host/session.h"
 #include "simulator/kernel_listener.h"
 
@@ -242,9 +244,13 @@ void Recorder::announceCode(runtime::CodeModule& module, int device) {
           .data);
   runtime::runAside(device, [&] {
     for (std::string name; std::getline(variables, name);)
-      if (std::optional variable = module.findVariable(device, name))
-        track(Kind::Variable, variable->address, name,
-              {.bytes = variable->bytes, .module = module.handle()});
+      if (std::optional variable = module.findVariable(device, name)) {
+        if (name == fpsan::traceSymbol)
+          pointAtTrace(variable->address);
+        else
+          track(Kind::Variable, variable->address, name,
+                {.bytes = variable->bytes, .module = module.handle()});
+      }
   });
 }
 

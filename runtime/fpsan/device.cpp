@@ -2,6 +2,7 @@
 // __ldsrace_VARIANT_FORMAT_OPERATION.
 
 #include "runtime/fpsan/operations.h"
+#include "runtime/fpsan/tracing.h"
 
 using namespace ldsrace::fpsan;
 
@@ -46,7 +47,57 @@ uint32_t multiplyMatrices(Word* a, Word* b, Word* c, uint32_t size, uint32_t blo
   return __builtin_amdgcn_ballot_w64(true) != ~uint64_t{0};
 }
 
+template <typename Ring, typename Word>
+uint32_t relationOf(Word a, Word b, Trace* trace, uint32_t site, Decision::Kind kind) {
+  using O = Operations<Ring>;
+  return decide(trace, site, kind, O::compare(a, b), [&] {
+    return static_cast<int32_t>(O::digest(a) >> 33) - static_cast<int32_t>(O::digest(b) >> 33);
+  });
+}
+
+/// `own` is the ring's choice, which also settles what the real run left open. `wanted` is how the
+/// result relates to the other operand.
+template <typename Ring, typename Word>
+Word extremeOf(Word a, Word b, Word own, Relation wanted, Trace* trace, uint32_t site) {
+  uint32_t relation = relationOf<Ring>(a, b, trace, site, Decision::Kind::Order);
+  return (relation & (Less | Greater)) == 0 ? own : relation == wanted ? a : b;
+}
+
+/// The sign bit, as the real run had it.
+template <typename Ring, typename Word>
+Word signOf(Word x, Trace* trace, uint32_t site) {
+  uint32_t relation = relationOf<Ring>(x, Word{0}, trace, site, Decision::Kind::Order);
+  return relation == Less ? Ring::F::signBit : relation == Greater ? 0 : x & Ring::F::signBit;
+}
+
+/// A 16-bit result is a whole number, and nearly always larger than an input.
+template <typename Ring, typename Word>
+Word keyedIfNarrow(Word x, Trace* trace) {
+  using F = Ring::F;
+  constexpr Word thirtyTwo = F::one + (Word{5} << F::fractionBits);
+  if (F::bits > 16 || trace == nullptr || trace->run.keys.ofNarrow == 0 ||
+      (x & F::magnitudeMask) < thirtyTwo)
+    return x;
+  return Ring::extract(Ring::multiply(Ring::embed(x), trace->run.keys.ofNarrow + 1));
+}
+
+template <typename Ring, typename Word>
+Word keyedOperandOfExp(Word x, Trace* trace) {
+  if (trace == nullptr)
+    return x;
+  addShared(trace->run.operands, Operations<Ring>::digest(keyedIfNarrow<Ring>(x, trace)));
+  return Ring::extract(Ring::multiply(Ring::embed(x), trace->run.keys.ofExp + 1));
+}
+
 } // namespace
+
+extern "C" uint32_t __ldsrace_decide(uint32_t own, uint64_t operands, Trace* trace, uint32_t site,
+                                     uint32_t kind) {
+  return decide(trace, site, static_cast<Decision::Kind>(kind), own,
+                [&] { return static_cast<int32_t>(mixed(operands) >> 33); });
+}
+
+extern "C" void __ldsrace_addToPath(Trace* trace, uint64_t way) { addToPath(trace, way); }
 
 extern "C" void __ldsrace_note(uint32_t* variable, uint32_t condition) {
   if (condition != 0)
@@ -60,6 +111,10 @@ extern "C" void __ldsrace_note(uint32_t* variable, uint32_t condition) {
   ENTRY(Ring, F, name)(F::Word x) { return Operations<Ring<F>>::name(x); }
 #define BINARY(Ring, F, name)                                                                      \
   ENTRY(Ring, F, name)(F::Word a, F::Word b) { return Operations<Ring<F>>::name(a, b); }
+#define TERNARY(Ring, F, name)                                                                     \
+  ENTRY(Ring, F, name)(F::Word a, F::Word b, F::Word c) {                                          \
+    return Operations<Ring<F>>::name(a, b, c);                                                     \
+  }
 #define CONVERSION(Ring, From, To)                                                                 \
   extern "C" To::Word NAME(Ring, From, to##To)(From::Word x) {                                     \
     return Ring<To>::converted<From>(x);                                                           \
@@ -72,32 +127,48 @@ extern "C" void __ldsrace_note(uint32_t* variable, uint32_t condition) {
     return multiplyMatrices<Ring<F>>(a, b, c, size, blocks, inputsPerLane);                        \
   }
 
+#define EXTREME(Ring, F, name, wanted)                                                             \
+  ENTRY(Ring, F, name)(F::Word a, F::Word b, Trace* trace, uint32_t site) {                        \
+    return extremeOf<Ring<F>>(a, b, Operations<Ring<F>>::name(a, b), wanted, trace, site);         \
+  }
+
+#define CHOICES(Ring, F)                                                                           \
+  EXTREME(Ring, F, minimum, Less) EXTREME(Ring, F, maximum, Greater)                               \
+  ENTRY(Ring, F, compare)(F::Word a, F::Word b, Trace* trace, uint32_t site, uint32_t kind) {      \
+    return relationOf<Ring<F>>(a, b, trace, site, static_cast<Decision::Kind>(kind));              \
+  }                                                                                                \
+  ENTRY(Ring, F, sign)(F::Word x, Trace* trace, uint32_t site) {                                   \
+    return signOf<Ring<F>>(x, trace, site);                                                        \
+  }                                                                                                \
+  extern "C" uint64_t NAME(Ring, F, digest)(F::Word x) { return Operations<Ring<F>>::digest(x); }
+
+#define KEYED(Ring, F)                                                                             \
+  ENTRY(Ring, F, narrow)(F::Word x, Trace* trace) { return keyedIfNarrow<Ring<F>>(x, trace); }     \
+  ENTRY(Ring, F, keyed)(F::Word x, Trace* trace) { return keyedOperandOfExp<Ring<F>>(x, trace); }
+
 #define FORMAT(Ring, F)                                                                            \
   BINARY(Ring, F, add) BINARY(Ring, F, subtract) BINARY(Ring, F, multiply)                         \
-  BINARY(Ring, F, minimum) BINARY(Ring, F, maximum) BINARY(Ring, F, compare)                       \
   UNARY(Ring, F, negate) UNARY(Ring, F, reciprocal) UNARY(Ring, F, sqrt) UNARY(Ring, F, exp2)      \
   UNARY(Ring, F, sin) UNARY(Ring, F, cos) UNARY(Ring, F, standIn)                                  \
   CONVERSION(Ring, F, F16) CONVERSION(Ring, F, Bf16) CONVERSION(Ring, F, F32)                      \
   CONVERSION(Ring, F, F64)                                                                         \
-  ENTRY(Ring, F, fma)(F::Word a, F::Word b, F::Word c) {                                           \
-    return Operations<Ring<F>>::fma(a, b, c);                                                      \
-  }                                                                                                \
+  TERNARY(Ring, F, fma) TERNARY(Ring, F, wholePower)                                               \
   ENTRY(Ring, F, opaque)(F::Word x, uint64_t key) { return Operations<Ring<F>>::opaque(x, key); }
 
 #define ZERO_DIVISOR(Ring, F)                                                                      \
   ENTRY(Ring, F, isZeroDivisor)(F::Word x) { return Ring<F>::isZeroDivisor(Ring<F>::embed(x)); }
 
-#define SQUARE_VARIANT(Ring)                                                                       \
-  VARIANT(Ring)                                                                                    \
-  ZERO_DIVISOR(Ring, F16) ZERO_DIVISOR(Ring, Bf16) ZERO_DIVISOR(Ring, F32) ZERO_DIVISOR(Ring, F64)
+#define EACH_FORMAT(DEFINE, Ring)                                                                  \
+  DEFINE(Ring, F16) DEFINE(Ring, Bf16) DEFINE(Ring, F32) DEFINE(Ring, F64)
 
 #define VARIANT(Ring)                                                                              \
-  FORMAT(Ring, F16) FORMAT(Ring, Bf16) FORMAT(Ring, F32) FORMAT(Ring, F64)                         \
-  MATRIX(Ring, F32) MATRIX(Ring, F64) UNARY(Ring, F64, digest)
+  EACH_FORMAT(FORMAT, Ring) EACH_FORMAT(CHOICES, Ring) MATRIX(Ring, F32) MATRIX(Ring, F64)
 // NOLINTEND(bugprone-macro-parentheses)
 
 VARIANT(Scrambled)
 VARIANT(Algebraic)
-SQUARE_VARIANT(Square)
-SQUARE_VARIANT(SmallSquare)
-// clang-format on
+VARIANT(Square) EACH_FORMAT(ZERO_DIVISOR, Square)
+VARIANT(SmallSquare) EACH_FORMAT(ZERO_DIVISOR, SmallSquare)
+VARIANT(Cyclic) EACH_FORMAT(ZERO_DIVISOR, Cyclic) EACH_FORMAT(KEYED, Cyclic)
+EACH_FORMAT(CHOICES, Real)
+    // clang-format on

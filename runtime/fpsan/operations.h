@@ -2,13 +2,19 @@
 #pragma once
 
 #include "runtime/fpsan/algebraic.h"
+#include "runtime/fpsan/cyclic.h"
 #include "runtime/fpsan/scrambled.h"
-#include "runtime/fpsan/square.h"
+#include "runtime/fpsan/trace.h"
 
 namespace ldsrace::fpsan {
 
-/// The bits of LLVM's floating-point predicates.
-enum Relation : uint32_t { Equal = 1, Greater = 2, Less = 4, Unordered = 8 };
+/// Floats as they are, for the run that records. It only compares them.
+template <typename Format>
+struct Real {
+  using F = Format;
+  static constexpr bool hasNans = true;
+  static constexpr F::Word embed(F::Word x) { return x; }
+};
 
 template <typename Ring>
 struct Operations {
@@ -31,6 +37,14 @@ struct Operations {
   static constexpr Word cos(Word x) { return out(Ring::cos(in(x))); }
   /// A function without laws, which `key` names.
   static constexpr Word opaque(Word x, uint64_t key) { return out(Ring::opaque(in(x), key)); }
+  /// `otherwise`, unless the exponent is a whole number from 0 to 16.
+  static constexpr Word wholePower(Word x, Word exponent, Word otherwise) {
+    Word result = Ring::embed(F::one), spelled = 0;
+    for (uint64_t whole = 0; whole <= 16; ++whole, result = Ring::multiply(result, in(x)))
+      if (Dyadic{false, whole, 0}.storeIn<F>(spelled) && spelled == exponent)
+        return out(result);
+    return otherwise;
+  }
   static constexpr uint64_t digest(Word x) { return mixed(in(x)&F::allBits); }
 
   static constexpr Word minimum(Word a, Word b) {

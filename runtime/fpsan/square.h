@@ -11,17 +11,20 @@ namespace ldsrace::fpsan {
 /// Kernels also mask with -FLT_MAX or -1e30.
 inline constexpr int leastMaskExponent = 96;
 
+template <typename Format, uint32_t oddNumber>
+struct MaskedResidues : Residues<Format, oddNumber, leastMaskExponent> {
+  /// As it is for a finite mask.
+  static constexpr Format::Word multiply(Format::Word a, Format::Word b) {
+    return a == 0 || b == 0 ? 0 : Residues<Format, oddNumber, leastMaskExponent>::multiply(a, b);
+  }
+};
+
 /// `oddNumber` is p or its square.
 template <typename Format, uint32_t p, uint32_t oddNumber>
-struct SquareOf : Residues<Format, oddNumber, leastMaskExponent> {
-  using Base = Residues<Format, oddNumber, leastMaskExponent>;
+struct SquareOf : MaskedResidues<Format, oddNumber> {
+  using Base = MaskedResidues<Format, oddNumber>;
   using Word = Format::Word;
   using Base::modulus, Base::minusInfinity, Base::product;
-
-  /// As it is for a finite mask.
-  static constexpr Word multiply(Word a, Word b) {
-    return a == 0 || b == 0 ? 0 : Base::multiply(a, b);
-  }
 
   static constexpr bool isZeroDivisor(Word x) { return x < modulus && x % p == 0; }
 

@@ -8,6 +8,9 @@ inline constexpr const char* symbolPrefix = "__ldsrace_fpsan_";
 /// Defined in every code object that was rewritten.
 inline constexpr const char* markerSymbol = "__ldsrace_fpsan_marker";
 
+/// Holds the address of the Trace, if the host runtime has one.
+inline constexpr const char* traceSymbol = "__ldsrace_fpsan_trace";
+
 // Variables that a kernel sets.
 /// It ran an operation that has no rule, which the rest of the symbol describes.
 inline constexpr const char* noRulePrefix = "__ldsrace_fpsan_no_rule:";
@@ -18,10 +21,11 @@ inline constexpr const char* featurePrefix = "__ldsrace_fpsan_ran_";
 enum class Feature : char {
   Product = 'p',
   Quotient = 'q',
-  ZeroDivisor = 'z', ///< A quotient by one, in a square ring.
+  ZeroDivisor = 'z', ///< A quotient by one, in a square or the cyclic ring.
   Exponential = 'e',
   Rotation = 'r', ///< `sin` or `cos`.
   Logarithm = 'l',
+  Root = 's',
   Half = 'h',      ///< An f16 was computed.
   BrainHalf = 'b', ///< A bf16 was computed.
   Choice = 'c',    ///< A comparison, an extreme, a look at the sign, or a conversion to an integer.

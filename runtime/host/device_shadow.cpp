@@ -33,12 +33,7 @@ uint64_t DeviceShadow::context(FindingBuffer& findings, const Options& options) 
   if (onDevice != nullptr)
     return reinterpret_cast<uint64_t>(onDevice);
 
-  hipError_t status = HIP(hipHostRegister)(&findings, sizeof findings,
-                                           hipHostRegisterMapped | hipHostRegisterPortable);
-  if (status != hipErrorHostMemoryAlreadyRegistered) // By another device.
-    require(status, "hipHostRegister");
-  void* mapped = nullptr;
-  HIP_REQUIRE(hipHostGetDevicePointer, &mapped, &findings, 0);
+  void* mapped = shareWithDevice(&findings, sizeof findings);
 
   // Four more nodes for each LDS word of the device.
   uint64_t ldsBytes = uint64_t{attribute(hipDeviceAttributeMultiprocessorCount)} *

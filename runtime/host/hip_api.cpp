@@ -27,6 +27,16 @@ int requireCurrentDevice() {
   return device;
 }
 
+void* shareWithDevice(void* memory, size_t bytes) {
+  hipError_t status =
+      HIP(hipHostRegister)(memory, bytes, hipHostRegisterMapped | hipHostRegisterPortable);
+  if (status != hipErrorHostMemoryAlreadyRegistered) // By another device.
+    require(status, "hipHostRegister");
+  void* mapped = nullptr;
+  HIP_REQUIRE(hipHostGetDevicePointer, &mapped, memory, 0);
+  return mapped;
+}
+
 void runAside(int device, const std::function<void()>& work) {
   std::async(std::launch::async, [&] {
     // Another stream may be capturing, in a mode that bars allocation in every thread.

@@ -17,6 +17,9 @@ void require(hipError_t status, const char* call);
 /// Throws likewise.
 int requireCurrentDevice();
 
+/// The current device's address for the host's `memory`. Throws likewise.
+void* shareWithDevice(void* memory, size_t bytes);
+
 /// Runs `work` on `device` in a thread of its own, and passes on what it throws. HIP keeps the last
 /// error, the current device and the capture mode for each thread, and the program's stay
 /// untouched.

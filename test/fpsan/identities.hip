@@ -9,12 +9,14 @@
 // RUN:     diff-runs $status %t.$variant,$name,0 %t.$variant,$name,1 --fpsan=$variant || exit 1; \
 // RUN:   done; \
 // RUN: done < %t.list | FileCheck %s
-// CHECK-COUNT-40: ldsrace: {{pass|fail}}
+// CHECK-COUNT-42: ldsrace: {{pass|fail}}
 
 // Where one ring is not enough: the exit status with --fpsan and with --fpsan=algebraic.
 // RUN: ln -sf %t.scrambled %t.fpsan && ln -sf %t.algebraic %t.fpsan-algebraic
 // RUN: %hipcc_fpsan=fpsan-square -O0 %s -o %t.fpsan-square
 // RUN: %hipcc_fpsan=fpsan-small-square -O0 %s -o %t.fpsan-small-square
+// RUN: %hipcc_fpsan=fpsan-cyclic -O0 %s -o %t.fpsan-cyclic
+// RUN: %hipcc_fpsan=fpsan-record -O0 %s -o %t.fpsan-record
 // RUN: %hipcc -O0 -g %s -o %t.real
 // RUN: sed -n 's/^  JUDGED(\([a-zA-Z]*\), \(.\), \(.\),.*/\1 \2 \3/p' %s > %t.list
 // RUN: while read name scrambled algebraic; do \
@@ -180,6 +182,7 @@ int main(int, char** words) {
   IDENTITY(copy, both, a, moveInAssembly(a * 1 + 0));
   IDENTITY(division, both, a / c + b / c, __fdividef(a + b, c));
   IDENTITY(roots, both, 1 / sqrtf(a), rsqrtf(a));
+  IDENTITY(powers, both, a * a + b * b * b, powf(a, 2) + __builtin_powif(b, 3));
   IDENTITY(doubles, both, a * b + tanhf(c), double{a} * b + tanhf(c));
   IDENTITY(wave, both, sumOfWave(in), butterfly(a));
   IDENTITY(median, both, fminf(fmaxf(a * b, -1), 1), __builtin_amdgcn_fmed3f(a * b, 1, -1));

@@ -65,10 +65,10 @@ protected:
   std::mt19937_64 random{1};
 };
 
-using Rings =
-    testing::Types<Scrambled<F16>, Scrambled<Bf16>, Scrambled<F32>, Scrambled<F64>, Algebraic<F16>,
-                   Algebraic<Bf16>, Algebraic<F32>, Algebraic<F64>, Square<F16>, Square<Bf16>,
-                   Square<F32>, Square<F64>, SmallSquare<Bf16>, SmallSquare<F32>>;
+using Rings = testing::Types<Scrambled<F16>, Scrambled<Bf16>, Scrambled<F32>, Scrambled<F64>,
+                             Algebraic<F16>, Algebraic<Bf16>, Algebraic<F32>, Algebraic<F64>,
+                             Square<F16>, Square<Bf16>, Square<F32>, Square<F64>, SmallSquare<Bf16>,
+                             SmallSquare<F32>, Cyclic<F16>, Cyclic<Bf16>, Cyclic<F32>, Cyclic<F64>>;
 TYPED_TEST_SUITE(Laws, Rings);
 
 TYPED_TEST(Laws, FormACommutativeRing) {
@@ -197,24 +197,41 @@ TYPED_TEST(Formats, EveryResidueHasASpelling) {
   check(Algebraic<TypeParam>());
   check(Square<TypeParam>());
   check(SmallSquare<TypeParam>());
+  check(Cyclic<TypeParam>());
 }
 
-TYPED_TEST(Formats, TheSquareRingKeepsExpAndNarrowing) {
-  using Wide = Operations<Square<F64>>;
-  using Narrow = Operations<Square<TypeParam>>;
-  auto narrowed = [](uint64_t x) {
-    return Narrow::add(Square<TypeParam>::template converted<F64>(x), 0);
-  };
+template <template <typename> class Ring, typename F>
+void checkExpAndNarrowing(std::mt19937_64& random) {
+  using Wide = Operations<Ring<F64>>;
+  using Narrow = Operations<Ring<F>>;
+  auto narrowed = [](uint64_t x) { return Narrow::add(Ring<F>::template converted<F64>(x), 0); };
   for (int round = 0; round < rounds; ++round) {
-    auto a = Wide::opaque(this->random(), round), b = Wide::opaque(a, 1);
+    auto a = Wide::opaque(random(), round), b = Wide::opaque(a, 1);
     ASSERT_EQ(Wide::exp2(Wide::add(a, b)), Wide::multiply(Wide::exp2(a), Wide::exp2(b)));
     ASSERT_EQ(Wide::sin(Wide::add(a, b)),
               Wide::fma(Wide::sin(a), Wide::cos(b), Wide::multiply(Wide::cos(a), Wide::sin(b))));
+    ASSERT_EQ(Wide::fma(Wide::sin(a), Wide::sin(a), Wide::multiply(Wide::cos(a), Wide::cos(a))),
+              F64::one);
     ASSERT_EQ(narrowed(Wide::fma(a, b, a)), Narrow::fma(narrowed(a), narrowed(b), narrowed(a)));
     ASSERT_EQ(narrowed(Wide::reciprocal(a)), Narrow::reciprocal(narrowed(a)));
     ASSERT_EQ(narrowed(Wide::sqrt(a)), Narrow::sqrt(narrowed(a)));
     ASSERT_EQ(narrowed(Wide::opaque(a, 5)), Narrow::opaque(narrowed(a), 5));
   }
+}
+
+TYPED_TEST(Formats, TheSquareRingKeepsExpAndNarrowing) {
+  checkExpAndNarrowing<Square, TypeParam>(this->random);
+}
+
+TYPED_TEST(Formats, TheCyclicRingKeepsExpAndNarrowing) {
+  checkExpAndNarrowing<Cyclic, TypeParam>(this->random);
+}
+
+TEST(Cyclic, GivesEachExponentItsOwnValueModuloThePrime) {
+  std::set<uint32_t> values;
+  for (uint32_t x = 0; x < cyclicOrder; ++x)
+    values.insert(Cyclic<F32>::exp2(x) % cyclicPrime);
+  EXPECT_EQ(values.size(), cyclicOrder);
 }
 
 TEST(Algebraic, AgreesWithExactArithmetic) {
