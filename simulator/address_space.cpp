@@ -2,12 +2,15 @@
 
 #include <llvm/Support/MathExtras.h>
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <vector>
 
 namespace ldsrace::sim {
 
@@ -25,14 +28,16 @@ AddressSpace::~AddressSpace() {
 void AddressSpace::release(uint64_t address, const Entry& entry) {
   if (entry.owner == Owner::Heap)
     std::free(reinterpret_cast<void*>(address));
-  else if (entry.owner == Owner::Mapping)
+  else if (entry.owner != Owner::Caller)
     munmap(reinterpret_cast<void*>(address), entry.size + redZone);
 }
 
-void* AddressSpace::allocate(size_t bytes) {
+void* AddressSpace::allocate(size_t bytes, bool isWatchable) {
   if (bytes > SIZE_MAX / 2)
     return nullptr;
-  const Owner owner = bytes < mappingThreshold ? Owner::Heap : Owner::Mapping;
+  const Owner owner = isWatchable                ? Owner::SharedMapping
+                      : bytes < mappingThreshold ? Owner::Heap
+                                                 : Owner::Mapping;
   void* pointer = nullptr;
   if (owner == Owner::Heap) {
     const size_t padded = llvm::alignTo(bytes + redZone, alignment);
@@ -42,13 +47,34 @@ void* AddressSpace::allocate(size_t bytes) {
     std::memset(pointer, 0, padded);
   } else {
     pointer = mmap(nullptr, bytes + redZone, PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+                   (isWatchable ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pointer == MAP_FAILED)
-      return nullptr;
+      return isWatchable ? allocate(bytes) : nullptr;
   }
   const std::unique_lock lock(mutex);
   entries[reinterpret_cast<uint64_t>(pointer)] = {bytes, owner};
   return pointer;
+}
+
+// A shared mapping keeps its contents when its pages leave the page table, and the next touch, even
+// by a system call, brings them back. See Linux's Documentation/admin-guide/mm/pagemap.rst.
+bool AddressSpace::wasTouched(const void* pointer) const {
+  constexpr uint64_t presentOrSwapped = uint64_t{3} << 62;
+  static const int pageMap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+  const std::shared_lock lock(mutex);
+  const auto found = entries.find(reinterpret_cast<uint64_t>(pointer));
+  if (found == entries.end() || found->second.owner != Owner::SharedMapping)
+    return true;
+  const auto& [address, entry] = *found;
+  const auto pageSize = static_cast<uint64_t>(getpagesize());
+  std::vector<uint64_t> pages(llvm::divideCeil(entry.size, pageSize));
+  const auto bytes = static_cast<ssize_t>(pages.size() * sizeof(uint64_t));
+  if (pread(pageMap, pages.data(), bytes,
+            static_cast<off_t>(address / pageSize * sizeof(uint64_t))) == bytes &&
+      std::ranges::none_of(pages, [](uint64_t page) { return (page & presentOrSwapped) != 0; }))
+    return false;
+  madvise(reinterpret_cast<void*>(address), entry.size, MADV_DONTNEED);
+  return true;
 }
 
 bool AddressSpace::free(void* pointer) {

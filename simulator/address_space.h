@@ -30,7 +30,10 @@ public:
 
   /// Zeroed and aligned to at least 256 bytes. A page costs nothing until it is touched.
   /// Returns null if the host has no room.
-  void* allocate(size_t bytes);
+  void* allocate(size_t bytes, bool isWatchable = false);
+  /// Whether anything may have touched the allocation since the last call. True unless it is
+  /// watchable.
+  bool wasTouched(const void* pointer) const;
   /// False if `pointer` did not come from `allocate`. No running kernel may still use it.
   bool free(void* pointer);
 
@@ -48,7 +51,7 @@ public:
   uint64_t generation() const { return removals.load(std::memory_order_acquire); }
 
 private:
-  enum class Owner { Caller, Heap, Mapping };
+  enum class Owner { Caller, Heap, Mapping, SharedMapping };
   struct Entry {
     size_t size;
     Owner owner;

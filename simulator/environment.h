@@ -20,6 +20,10 @@ inline constexpr const char* longSlices = "LDSRACE_SIM_LONG_SLICES";
 inline constexpr const char* rounding = "LDSRACE_SIM_ROUNDING";
 /// How many bytes past the end of each allocation a kernel may touch. The default is 0.
 inline constexpr const char* padding = "LDSRACE_SIM_PADDING";
+/// If 1, managed and pinned memory is mapped so that `ldsraceWasTouched` can watch it.
+inline constexpr const char* watchable = "LDSRACE_SIM_WATCHABLE";
+/// A file to which each message of device `printf` is also appended, with a null byte.
+inline constexpr const char* printfCopy = "LDSRACE_SIM_PRINTF_COPY";
 /// If 1, the observer checks the kernels that were built without the plugin.
 inline constexpr const char* observe = "LDSRACE_SIM_OBSERVE";
 /// A file to which every process appends events, one JSON object per line:

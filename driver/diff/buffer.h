@@ -38,6 +38,11 @@ struct Buffer {
   bool isFreed = false;
   /// The host can read it unseen: it is managed or pinned, or a graph copies from it.
   bool isExposed = false;
+  /// Counts the earlier exposed buffers of its size.
+  uint64_t exposedPeers = 0;
+  bool isCopiedByGraph = false;
+  /// The host may have looked at it since a kernel last wrote it.
+  bool mayBeRead = false;
   /// Equal, and not 0, for the two buffers that stand for each other in two programs.
   uint64_t pair = 0;
 };

@@ -11,6 +11,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <csignal>
+#include <fstream>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -73,6 +74,7 @@ CapturedRun::CapturedRun(const Program& program)
   command.logFile = prepared.folder() / "output";
   command.environment[capture::socketVariable] = prepared.folder() / "socket";
   command.environment[sim::environment::observe] = "0";
+  command.environment[sim::environment::printfCopy] = prepared.folder() / "printed";
   // With more, the order of atomics would change from one run to the next.
   command.environment[sim::environment::threads] = "1";
   if (!prepared.isSimulated)
@@ -156,10 +158,15 @@ void CapturedRun::handle(const Message& message) {
       buffer->isFreed = true;
     return;
   case Message::Kind::Exposed:
+  case Message::Kind::CopiedByGraph:
     if (buffer && !buffer->isFreed)
-      buffer->isExposed = true;
+      expose(*buffer, message.kind == Message::Kind::CopiedByGraph);
     else
       exposedAddresses.insert(message.memory.begin);
+    return;
+  case Message::Kind::MayBeRead:
+    if (buffer)
+      buffer->mayBeRead = true;
     return;
   case Message::Kind::Code:
     return answerCode(message.data);
@@ -177,12 +184,24 @@ void CapturedRun::handle(const Message& message) {
   }
 }
 
+void CapturedRun::expose(Buffer& buffer, bool byGraph) {
+  if (!std::exchange(buffer.isExposed, true))
+    buffer.exposedPeers = exposedBySize[buffer.memory.size()]++;
+  buffer.isCopiedByGraph |= byGraph;
+}
+
+uint64_t CapturedRun::exposedBuffersOf(uint64_t bytes) const {
+  auto found = exposedBySize.find(bytes);
+  return found != exposedBySize.end() ? found->second : 0;
+}
+
 void CapturedRun::addBuffer(const Message& message) {
   auto buffer = std::make_shared<Buffer>(Buffer{message.memory, 0, withoutUnitHash(message.name)});
   if (message.kind == Message::Kind::Variable) {
     buffer->namesakes = variablesBySymbol[buffer->origin]++;
     auto exposed = exposedAddresses.lower_bound(message.memory.begin);
-    buffer->isExposed = exposed != exposedAddresses.end() && *exposed < message.memory.end;
+    if (exposed != exposedAddresses.end() && *exposed < message.memory.end)
+      expose(*buffer, /*byGraph=*/true);
     untypedVariables.emplace_back(buffer, message.name);
   } else {
     buffer->number = ++allocations;
@@ -295,6 +314,10 @@ void CapturedRun::conclude() {
   for (const std::string& kernel : log.kernels)
     if (facts.gaps.empty() && !facts.launchesByKernel.contains(withoutUnitHash(kernel)))
       addGap("uncaptured_launch", fmt::format("kernel {} ran unseen", report::demangle(kernel)));
+  std::ifstream printed(prepared.folder() / "printed");
+  for (std::string text; std::getline(printed, text, '\0');)
+    facts.printed.push_back(text);
+  std::ranges::sort(facts.printed);
   facts.lastOutput = lastLinesOf(prepared.command.logFile);
 }
 

@@ -53,6 +53,8 @@ struct RunSummary {
   /// Set if the program chose to end in failure, by its status or by `abort`.
   std::optional<report::Gap> refusal;
   std::string lastOutput;
+  /// What kernels printed on the simulator, sorted.
+  std::vector<std::string> printed;
 
   std::set<std::string> operationsWithoutRule;
   std::set<std::string> kernelsWithoutFpsan;
@@ -73,6 +75,11 @@ public:
   std::string read(const Buffer& buffer, std::span<const Range> offsets);
 
   [[nodiscard]] const BufferMap& buffers() const { return knownBuffers; }
+  /// How many of that size there have been.
+  [[nodiscard]] uint64_t exposedBuffersOf(uint64_t bytes) const;
+  [[nodiscard]] bool hasVariable(const std::string& symbol) const {
+    return variablesBySymbol.contains(symbol);
+  }
   [[nodiscard]] const RunSummary& summary() const { return facts; }
 
   /// Called, with the program standing still, before the host reads part of a buffer.
@@ -81,6 +88,7 @@ public:
 private:
   std::optional<capture::Message> receive();
   void handle(const capture::Message& message);
+  void expose(Buffer& buffer, bool byGraph);
   void addBuffer(const capture::Message& message);
   void answerCode(const std::string& bytes);
   void answerKernel(const std::string& symbol);
@@ -104,6 +112,7 @@ private:
   std::vector<std::pair<BufferPointer, std::string>> untypedVariables;
   /// A variable becomes known only at the first launch from its code.
   std::set<uint64_t> exposedAddresses;
+  std::map<uint64_t, uint64_t> exposedBySize;
   std::string arguments;
   RunSummary facts;
 };

@@ -16,7 +16,7 @@ public:
   Comparer(const Both<Program>& programs, const ComparisonRules& rules)
       : rules(rules), first(programs[0]), second(programs[1]),
         buffers(rules.arithmetic, rules.tolerance), launches(runs, buffers),
-        results(runs, buffers, mayDifferByDesign()),
+        results(runs, buffers, rules.mayDifferByDesign()),
         outcome{{programs[0].label, programs[1].label}, rules.arithmetic} {}
 
   Comparison run() {
@@ -37,6 +37,8 @@ public:
       llvm::append_range(outcome.gaps, outcome.runs[side].gaps);
     }
     judge();
+    if (outcome.agrees() && !rules.tolerance)
+      judgePrinting();
     if (rules.arithmetic != Arithmetic::Real)
       judgeFpsan();
     return std::move(outcome);
@@ -53,11 +55,7 @@ private:
     for (int side : {0, 1})
       if (next[side])
         results.add(side, *next[side]);
-    return launches.mismatches.empty() || mayDifferByDesign() || rules.runsToEnd;
-  }
-
-  [[nodiscard]] bool mayDifferByDesign() const {
-    return rules.allowsOtherLaunches || rules.comparesOnlyResults;
+    return launches.mismatches.empty() || rules.mayDifferByDesign() || rules.runsToEnd;
   }
 
   [[nodiscard]] std::string contrast(const Both<std::string>& texts) const {
@@ -67,7 +65,7 @@ private:
   /// Other kernels may use a buffer between two launches in another way, and under FPSan so may the
   /// same ones: it is there to compare other groupings of a sum.
   [[nodiscard]] bool isFinal(const Mismatch& mismatch) const {
-    if (!mayDifferByDesign() || (!launches.renaming && !outcome.gaps.empty()))
+    if (!rules.mayDifferByDesign() || (!launches.renaming && !outcome.gaps.empty()))
       return true;
     if (launches.divergence)
       return false;
@@ -84,7 +82,7 @@ private:
         found != launches.mismatches.end()) {
       outcome.mismatch = *found;
       outcome.mismatch->mayBeScratch =
-          mayDifferByDesign() && (launches.renaming || rules.allowsOtherPartialResults) &&
+          rules.mayDifferByDesign() && (launches.renaming || rules.allowsOtherPartialResults) &&
           found->buffer[0]->isExposed && !results.isResult(0, *found->buffer[0]) &&
           !results.isResult(1, *found->buffer[1]);
       return;
@@ -102,7 +100,7 @@ private:
     if (!outcome.gaps.empty())
       return;
 
-    if (mayDifferByDesign() || (!launches.divergence && !launches.renaming))
+    if (rules.mayDifferByDesign() || (!launches.divergence && !launches.renaming))
       judgeResults();
     else
       outcome.gaps.push_back(
@@ -139,6 +137,20 @@ private:
       outcome.notes.push_back(
           fmt::format("results compared: {} copied to the host, {} left in buffers",
                       conclusion.copies, conclusion.buffers));
+  }
+
+  /// A text may hold an address or a time, so another one is no proof of a fault.
+  void judgePrinting() {
+    const auto &a = outcome.runs[0].printed, &b = outcome.runs[1].printed;
+    if (a == b)
+      return;
+    auto [inA, inB] = std::ranges::mismatch(a, b);
+    int side = inB == b.end() || (inA != a.end() && *inA < *inB) ? 0 : 1;
+    outcome.gaps.push_back(
+        {"printf_differs",
+         fmt::format("{}: a kernel prints \"{}\" more often than the other program's do",
+                     outcome.labels[side],
+                     llvm::StringRef(side == 0 ? *inA : *inB).trim().take_front(200).str())});
   }
 
   /// Real arithmetic among the rest can both cause a mismatch and hide one.

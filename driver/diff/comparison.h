@@ -18,6 +18,10 @@ struct ComparisonRules {
   /// Otherwise the programs are ended as soon as the verdict is known.
   bool runsToEnd = false;
   std::optional<Tolerance> tolerance;
+
+  [[nodiscard]] bool mayDifferByDesign() const {
+    return allowsOtherLaunches || comparesOnlyResults;
+  }
 };
 
 struct Comparison {

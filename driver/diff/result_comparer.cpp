@@ -44,8 +44,7 @@ void ResultComparer::add(int which, const Launch& launch) {
   if (side.outputs.size() > 2 * side.outputsAfterPruning)
     prune(side);
   auto noteUse = [&](const BufferPointer& buffer) {
-    if (buffer->isExposed)
-      side.exposed[buffer->memory.size()].insert(buffer);
+    side.used[{buffer->isExposed, buffer->memory.size()}].emplace(buffer->number, buffer->origin);
   };
   for (const BufferPointer& buffer : launch.arguments) {
     noteUse(buffer);
@@ -56,6 +55,10 @@ void ResultComparer::add(int which, const Launch& launch) {
   for (const auto& [buffer, offsets] : launch.writes) {
     noteUse(buffer);
     Output& output = side.outputs[buffer.get()];
+    side.overwroteCopied |= output.wasCopied;
+    if ((std::exchange(buffer->mayBeRead, false) || buffer->isCopiedByGraph) && followsAll &&
+        !output.bytes.empty())
+      addEarlierRead(which, output);
     output.buffer = buffer;
     output.extent = {0, buffer->memory.size()};
     output.writer = {launch.number, launch.kernel};
@@ -67,6 +70,33 @@ void ResultComparer::add(int which, const Launch& launch) {
     readInto(output.bytes, 0, *side.run, *buffer, isFirst ? Ranges{output.extent} : offsets);
     for (Range range : offsets)
       output.written.add(range);
+  }
+}
+
+void ResultComparer::addEarlierRead(int side, const Output& output) {
+  auto& [unmatched, mismatch] = earlierReads[{output.extent.size(), output.buffer->exposedPeers}];
+  if (unmatched[1 - side].empty())
+    return unmatched[side].push_back(output);
+  const Output& other = unmatched[1 - side].front();
+  if (!mismatch)
+    mismatch = side == 0 ? compareWritten(output, other) : compareWritten(other, output);
+  unmatched[1 - side].pop_front();
+}
+
+void ResultComparer::judgeEarlierReads(Conclusion& conclusion) const {
+  for (const auto& [unmatched, mismatch] : llvm::make_second_range(earlierReads)) {
+    int side = unmatched[0].empty() ? 1 : 0;
+    // A copy counts as a read, also where the other program copies from device memory.
+    auto isOnlyCopy = [&](const Output& read) {
+      return read.wasCopied && sides[1 - side].run->exposedBuffersOf(read.extent.size()) == 0;
+    };
+    if (!llvm::all_of(unmatched[side], isOnlyCopy)) {
+      conclusion.obstacle = fmt::format(
+          "the {} program's host may read {} between two writes more often than the other's does",
+          side == 0 ? "first" : "second", unmatched[side].front().buffer->description());
+    } else if (!conclusion.mismatch) {
+      conclusion.mismatch = mismatch;
+    }
   }
 }
 
@@ -120,6 +150,12 @@ std::optional<Mismatch> ResultComparer::compare(Both<const Kept*> kept, const Ra
       *difference};
 }
 
+std::optional<Mismatch> ResultComparer::compareWritten(const Output& a, const Output& b) {
+  Ranges written = a.written.list();
+  llvm::append_range(written, b.written.list());
+  return compare({&a, &b}, capture::merged(std::move(written)));
+}
+
 bool ResultComparer::isResult(int side, const Buffer& buffer) const {
   auto output = sides[side].outputs.find(&buffer);
   return output != sides[side].outputs.end() &&
@@ -127,14 +163,24 @@ bool ResultComparer::isResult(int side, const Buffer& buffer) const {
 }
 
 bool ResultComparer::isScratch(int side, const Output& output) const {
-  if (!output.buffer->isExposed)
-    return sides[side].launchesCopiedFrom.contains(output.writer.launch);
-  // If the other program has as many such buffers, it left this one's counterpart unwritten.
+  const Buffer& buffer = *output.buffer;
+  const CapturedRun &own = *sides[side].run, &other = *sides[1 - side].run;
+  // If the other program uses as many such buffers, it left this one's counterpart unwritten.
   auto countOn = [&](const Side& each) {
-    auto found = each.exposed.find(output.extent.size());
-    return found != each.exposed.end() ? found->second.size() : 0;
+    auto found = each.used.find({buffer.isExposed, buffer.memory.size()});
+    return found != each.used.end() ? found->second.size() : 0;
   };
-  return output.wasPassedOn && countOn(sides[side]) > countOn(sides[1 - side]);
+  if (countOn(sides[side]) <= countOn(sides[1 - side]))
+    return false;
+  if (buffer.isExposed)
+    return output.wasPassedOn &&
+           (!buffer.mayBeRead || own.exposedBuffersOf(buffer.memory.size()) >
+                                     other.exposedBuffersOf(buffer.memory.size()));
+  // Kernels are not given variables. One that is back at zero is a counter.
+  if (buffer.number == 0 && other.hasVariable(buffer.origin) &&
+      output.bytes.find_first_not_of('\0') != std::string::npos)
+    return false;
+  return sides[side].launchesCopiedFrom.contains(output.writer.launch);
 }
 
 /// Buffers of one size are matched in the order of their allocation.
@@ -145,8 +191,8 @@ void ResultComparer::compareOutputs(Conclusion& conclusion, bool includingCopied
     for (const Output& output : llvm::make_second_range(sides[side].outputs)) {
       bool isLast = output.wasCopied ? includingCopied : !output.wasPassedOn;
       bool isExposed = output.buffer->isExposed;
-      if (!output.bytes.empty() &&
-          (isLast ? isExposed || !launchesAgree : isExposed && !output.wasCopied))
+      // A copy may take only part of what the host can read.
+      if (!output.bytes.empty() && (isExposed || (isLast && !launchesAgree)))
         groups[{!isLast, output.extent.size()}][side].push_back(&output);
     }
 
@@ -159,16 +205,15 @@ void ResultComparer::compareOutputs(Conclusion& conclusion, bool includingCopied
         ++conclusion.buffers;
         if (conclusion.mismatch || (launchesAgree && a->buffer->pair == b->buffer->pair))
           continue;
-        Ranges written = a->written.list();
-        llvm::append_range(written, b->written.list());
-        conclusion.mismatch = compare({a, b}, capture::merged(std::move(written)));
+        conclusion.mismatch = compareWritten(*a, *b);
       }
       continue;
     }
     for (int side : {0, 1})
       for (const Output* output : outputs[side])
-        if (!launchesAgree && ((includingCopied && !output->buffer->isExposed) ||
-                               !outputs[1 - side].empty() || !isScratch(side, *output)))
+        if (!launchesAgree && (includingCopied || !output->wasCopied) &&
+            ((includingCopied && !output->buffer->isExposed) || !outputs[1 - side].empty() ||
+             !isScratch(side, *output)))
           conclusion.obstacle = fmt::format(
               "{}, which launch {} of the {} program wrote, has no counterpart",
               output->buffer->description(), output->writer.launch, side == 0 ? "first" : "second");
@@ -186,8 +231,11 @@ ResultComparer::Conclusion ResultComparer::conclude(bool launchesAgree) {
                  launchesAgree && copiesCorrespond);
   // Where only one program copies, the other has its results in memory that the host can read.
   bool bothCopy = ofCopies.copies != 0;
-  if (!copiesCorrespond && (bothCopy || !followsAll || !conclusion.obstacle.empty()))
+  if (!copiesCorrespond && (bothCopy || !followsAll || !conclusion.obstacle.empty() ||
+                            sides[0].overwroteCopied || sides[1].overwroteCopied))
     conclusion.obstacle = ofCopies.obstacle;
+  if (!launchesAgree)
+    judgeEarlierReads(conclusion);
   if (conclusion.obstacle.empty() && !launchesAgree && conclusion.copies + conclusion.buffers == 0)
     conclusion.obstacle = "neither program has a result";
   return conclusion;

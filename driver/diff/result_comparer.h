@@ -1,6 +1,7 @@
 // Compares the results of two programs, whatever launches lead to them. The results are what the
-// host copies back, in order, and the last contents of each buffer that a kernel wrote, if the host
-// can read it or no later kernel was given it.
+// host copies back, in order, what it reads in place before a kernel writes there again, and the
+// last contents of each buffer that a kernel wrote, if the host can read it or no later kernel was
+// given it.
 #pragma once
 
 #include "driver/diff/captured_run.h"
@@ -52,13 +53,22 @@ private:
     std::map<const Buffer*, Output> outputs;
     size_t outputsAfterPruning = 0;
     std::set<uint64_t> launchesCopiedFrom;
-    /// By size, the exposed buffers that kernels were given or wrote.
-    std::map<uint64_t, std::set<BufferPointer>> exposed;
+    bool overwroteCopied = false;
+    /// By whether they are exposed and by size, the buffers that kernels were given or wrote.
+    std::map<std::pair<bool, uint64_t>, std::set<std::tuple<uint64_t, std::string>>> used;
+  };
+  /// What the hosts read from one pair of exposed buffers before it was written again.
+  struct EarlierReads {
+    Both<std::deque<Output>> unmatched;
+    std::optional<Mismatch> mismatch;
   };
 
   void prune(Side& side) const;
   void addCopy(int side, const BufferPointer& buffer, Range offsets);
+  void addEarlierRead(int side, const Output& output);
+  void judgeEarlierReads(Conclusion& conclusion) const;
   std::optional<Mismatch> compare(Both<const Kept*> kept, const Ranges& offsets);
+  std::optional<Mismatch> compareWritten(const Output& a, const Output& b);
   /// For outputs of one size that the two programs do not have equally many of.
   [[nodiscard]] bool isScratch(int side, const Output& output) const;
   void compareOutputs(Conclusion& conclusion, bool includingCopied, bool launchesAgree);
@@ -67,6 +77,8 @@ private:
   BufferComparer& comparer;
   const bool followsAll;
   Conclusion ofCopies;
+  /// By size, and by Buffer::exposedPeers.
+  std::map<std::pair<uint64_t, uint64_t>, EarlierReads> earlierReads;
 };
 
 } // namespace ldsrace::diff

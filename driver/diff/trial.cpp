@@ -18,13 +18,16 @@ Trial::Trial(const DiffOptions& options, Subject& subject, Arithmetic arithmetic
     throw BuildFailed();
   products = *built;
   programs = {{{sides[0].label, {}, sides[0].run}, {sides[1].label, {}, sides[1].run}}};
+  if (rules.mayDifferByDesign())
+    for (Program& program : programs)
+      program.environment[sim::environment::watchable] = "1";
 }
 
 Comparison Trial::compare(std::optional<Tolerance> tolerance, const Both<Environment>& environments,
                           bool runsToEnd) const {
   Both<Program> both = programs;
   for (int side : {0, 1})
-    both[side].environment = environments[side];
+    both[side].environment.insert(environments[side].begin(), environments[side].end());
   ComparisonRules tolerant = rules;
   tolerant.tolerance = std::move(tolerance);
   tolerant.runsToEnd |= runsToEnd;

@@ -31,7 +31,9 @@ struct Message {
     Launched,  ///< The kernel `name` wrote the Ranges in `data`. Reads follow, and then Resume.
     CopyOut,   ///< The host is about to read `memory`. Reads follow, and then Resume.
     Exposed,   ///< The host can read the buffer at `memory` without a CopyOut.
-    Gap,       ///< `name` says what could not be captured.
+    CopiedByGraph, ///< Likewise, and a graph may copy it between any two of its kernels.
+    MayBeRead,     ///< The host may have read that buffer since the last launch.
+    Gap,           ///< `name` says what could not be captured.
     // From the driver.
     Read, ///< The Answer has the bytes of the Ranges in `data`.
     Resume,

@@ -3,13 +3,14 @@
 #include "runtime/capture/trace_mapping.h"
 #include "runtime/fpsan/symbols.h"
 #include "runtime/host/session.h"
-#include "simulator/kernel_listener.h"
+#include "simulator/environment.h"
 
 #include <fmt/ranges.h>
 
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include <unistd.h>
 #include <utility>
 
 namespace ldsrace::capture {
@@ -63,6 +64,14 @@ std::string argumentsOf(const runtime::Launch& launch, const Ranges& parameters)
   return bytes;
 }
 
+template <typename Function>
+Function extensionOfSimulator(const char* name) {
+  void* function = nullptr;
+  using GetProcAddress = hipError_t(const char*, void**, int, uint64_t, void*);
+  runtime::require(HIP_AS(hipGetProcAddress, GetProcAddress)(name, &function, 0, 0, nullptr), name);
+  return reinterpret_cast<Function>(function);
+}
+
 bool isSet(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr && std::string_view(value) == "1";
@@ -71,7 +80,8 @@ bool isSet(const char* variable) {
 } // namespace
 
 Recorder::Recorder(const char* socketPath)
-    : scans(isSet(scanVariable)), memory(scans), driver(socketPath, memory) {}
+    : scans(isSet(scanVariable)), watchesHost(isSet(sim::environment::watchable)), memory(scans),
+      driver(socketPath, memory) {}
 
 Recorder* Recorder::get() {
   static const char* const path = std::getenv(socketVariable);
@@ -156,8 +166,29 @@ void Recorder::adopted(void* address, size_t bytes, const char* function) {
 
 void Recorder::freed(void* address, std::optional<hipStream_t> stream) {
   std::scoped_lock lock(mutex);
-  if (!(stream && onlyRecords(*stream)) && buffers.erase(numberOf(address)) != 0)
-    driver.tell({Kind::Freed, {numberOf(address), numberOf(address)}});
+  auto found = buffers.find(numberOf(address));
+  if ((stream && onlyRecords(*stream)) || found == buffers.end())
+    return;
+  reportHostRead(found->first, found->second);
+  buffers.erase(found);
+  driver.tell({Kind::Freed, {numberOf(address), numberOf(address)}});
+}
+
+/// Since the last call. Where the simulator cannot tell, any exposed buffer may have been.
+bool Recorder::wasTouched(uint64_t address, const Buffer& buffer) const {
+  return watchesHost && buffer.home != Home::Device &&
+         (touchTest == nullptr || touchTest(reinterpret_cast<const void*>(address)));
+}
+
+void Recorder::reportHostRead(uint64_t address, const Buffer& buffer) {
+  if (wasTouched(address, buffer))
+    driver.tell({Kind::MayBeRead, {address, address}});
+}
+
+void Recorder::reportHostReads() {
+  std::scoped_lock lock(mutex);
+  for (const auto& [address, buffer] : buffers)
+    reportHostRead(address, buffer);
 }
 
 void Recorder::resettingDevice() {
@@ -212,7 +243,7 @@ void Recorder::copyingBox(const void* to, Box from, hipStream_t stream) {
 void Recorder::copyingInGraph(const void* to, const void* from) {
   guarded([&] {
     if (bringsToHost(to, bufferAt(from)))
-      driver.tell({Kind::Exposed, {numberOf(from), numberOf(from)}});
+      driver.tell({Kind::CopiedByGraph, {numberOf(from), numberOf(from)}});
   });
 }
 
@@ -291,14 +322,17 @@ void Recorder::start() {
     track(Kind::Variable, *variable.address, variable.name,
           {.bytes = variable.bytes, .home = Home::Managed});
   }
-  if (scans || std::exchange(hasStarted, true))
+  if (std::exchange(hasStarted, true))
     return;
-  void* setListener = nullptr;
-  using GetProcAddress = hipError_t(const char*, void**, int, uint64_t, void*);
-  runtime::require(HIP_AS(hipGetProcAddress, GetProcAddress)(sim::setKernelListenerName,
-                                                             &setListener, 0, 0, nullptr),
-                   sim::setKernelListenerName);
-  reinterpret_cast<sim::SetKernelListener>(setListener)(
+  static const pid_t process = getpid();
+  std::atexit([] {
+    if (getpid() == process)
+      get()->reportHostReads();
+  });
+  if (scans)
+    return;
+  touchTest = extensionOfSimulator<sim::WasTouched>(sim::wasTouchedName);
+  extensionOfSimulator<sim::SetKernelListener>(sim::setKernelListenerName)(
       [](const char* kernel, std::span<const uint8_t> arguments, std::span<const Range> written) {
         get()->driver.reportLaunch(kernel, {arguments.begin(), arguments.end()}, written);
       });
@@ -322,6 +356,7 @@ hipError_t Recorder::launch(std::span<const runtime::Launch> launches, hipStream
     RelaxedCapture relaxed;
     waitFor(stream);
     start();
+    reportHostReads();
     for (const runtime::Launch& launch : launches)
       kernels.push_back(announceKernel(launch.kernel, HIP(hipGetStreamDeviceId)(stream)));
     if (scans)
@@ -341,6 +376,9 @@ hipError_t Recorder::launch(std::span<const runtime::Launch> launches, hipStream
     if (scans)
       driver.reportLaunch(fmt::format("{}", fmt::join(kernels, "\n")), std::move(arguments),
                           memory.changesSince(before));
+    // The kernels' own touches are forgotten.
+    for (const auto& [address, buffer] : buffers)
+      (void)wasTouched(address, buffer);
   });
   return status;
 }

@@ -5,6 +5,7 @@
 
 #include "runtime/capture/driver_link.h"
 #include "runtime/host/launch.h"
+#include "simulator/kernel_listener.h"
 
 #include <functional>
 #include <map>
@@ -81,11 +82,17 @@ private:
 
   void waitFor(hipStream_t stream) const;
   void start();
+  [[nodiscard]] bool wasTouched(uint64_t address, const Buffer& buffer) const;
+  void reportHostRead(uint64_t address, const Buffer& buffer);
+  void reportHostReads();
   void announceCode(runtime::CodeModule& module, int device);
   std::string announceKernel(const void* kernel, int device);
   [[nodiscard]] Ranges allBuffers() const;
 
   const bool scans; ///< See `scanVariable`.
+  /// Whether the driver needs to know when the host reads exposed buffers.
+  const bool watchesHost;
+  sim::WasTouched touchTest = nullptr;
   MemoryReader memory;
   DriverLink driver;
   /// Held for a whole launch. A launch on several devices nests.

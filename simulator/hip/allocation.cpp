@@ -78,8 +78,10 @@ Allocation::~Allocation() {
 
 std::shared_ptr<Allocation> makeAllocation(size_t bytes, MemoryKind kind, int device,
                                            unsigned flags) {
-  void* pointer =
-      bytes <= largestAllocation ? addressSpace().allocate(bytes + allocationPadding()) : nullptr;
+  void* pointer = bytes <= largestAllocation ? addressSpace().allocate(bytes + allocationPadding(),
+                                                                       kind != MemoryKind::Device &&
+                                                                           isHostMemoryWatchable())
+                                             : nullptr;
   require(pointer != nullptr, hipErrorOutOfMemory);
   return std::make_shared<Allocation>(
       Region{static_cast<char*>(pointer), bytes, kind, device, flags});

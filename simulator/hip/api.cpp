@@ -195,6 +195,9 @@ hipError_t hipGetProcAddress(const char* name, void** function, int hipVersion, 
         *function = dlsym(library, symbol.c_str());
     if (symbol == sim::setKernelListenerName)
       *function = reinterpret_cast<void*>(setKernelListener);
+    if (symbol == sim::wasTouchedName)
+      *function = reinterpret_cast<void*>(
+          +[](const void* pointer) { return addressSpace().wasTouched(pointer); });
     storeIfWanted(status,
                   *function ? HIP_GET_PROC_ADDRESS_SUCCESS : HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
     require(*function != nullptr);

@@ -5,12 +5,14 @@
 
 #include "simulator/address_space.h"
 #include "simulator/device.h"
+#include "simulator/environment.h"
 #include "simulator/hip/printf_format.h"
 #include "simulator/hip/process.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdio>
+#include <fstream>
 
 namespace ldsrace::hip {
 namespace {
@@ -78,6 +80,8 @@ T take(std::string_view& bytes) {
 
 size_t print(bool toStderr, std::string_view format, std::string_view arguments) {
   std::string text = formatDevicePrintf(format, arguments);
+  if (static const char* const copy = std::getenv(sim::environment::printfCopy); copy != nullptr)
+    std::ofstream(copy, std::ios::app) << text + '\0';
   return std::fwrite(text.data(), 1, text.size(), toStderr ? stderr : stdout);
 }
 

@@ -137,6 +137,11 @@ int deviceCount() {
   return count;
 }
 
+bool isHostMemoryWatchable() {
+  static const bool isWatchable = readSetting(sim::environment::watchable, 0, 0, 1) == 1;
+  return isWatchable;
+}
+
 size_t allocationPadding() {
   static const size_t bytes = readSetting(sim::environment::padding, 0, 0, maxPadding);
   return bytes;

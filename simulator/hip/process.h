@@ -22,6 +22,7 @@ sim::AddressSpace& addressSpace();
 const sim::Options& simulatorOptions();
 int deviceCount();
 size_t allocationPadding();
+bool isHostMemoryWatchable();
 bool observesKernels();
 
 // The following are called with or without the lock.

@@ -76,6 +76,35 @@
 // UNWRITTEN: (hipMallocManaged, 2048 bytes), which launch 1 of the first program wrote, has no counterpart
 // RUN: diff-runs 0 %t,serial,copy %t,managed,ramp,is_filled,serial,copy
 
+// Likewise in device memory, beside a result that is copied. A buffer that the other is not given is scratch.
+// RUN: diff-runs 0 %t,both,copy %t,idle,both,copy
+// RUN: diff-runs 3 %t,both,copy %t,idle,skip,both,copy | grep '(hipMalloc, 2048 bytes), which launch 1 of the first program wrote, has no counterpart'
+// RUN: diff-runs 3 %t,symbol,both,copy %t,symbol,idle,skip,both,copy
+// RUN: diff-runs 0 %t,both,copy %t,idle,one,copy
+// The host reads a buffer that only one program gives to its kernels.
+// RUN: diff-runs 0 %t,managed,serial,copy %t,managed,ramp,is_filled,serial,copy
+// RUN: diff-runs 3 %t,managed,serial,copy,read %t,managed,ramp,is_filled,serial,copy,read
+
+// The host reads a buffer in place, and then it is written again.
+// RUN: for way in managed,@,read pinned,@,read registered,@ @,graph; do \
+// RUN:   diff-runs 0 %t,${way/@/ramp},ramp %t,idle,${way/@/ramp},ramp || exit 1; \
+// RUN:   diff-runs 1 %t,${way/@/ramp},ramp %t,idle,${way/@/drop,ramp,drop},ramp || exit 1; \
+// RUN: done
+// RUN: diff-runs 0 %t,managed,ramp,ramp,read %t,managed,idle,drop,ramp,drop,ramp,ramp,read
+// RUN: diff-runs 3 %t,managed,ramp,read,ramp %t,managed,idle,ramp,ramp | FileCheck %s --check-prefix READS
+// READS: the first program's host may read allocation 4 {{.*}} between two writes more often
+// Or it copies one, and the other program does not.
+// RUN: diff-runs 3 %t,serial,serial %t,idle,drop,serial,copy,drop,serial
+// RUN: diff-runs 0 %t,managed,ramp,copy_values,ramp,copy_values %t,idle,ramp,copy_values,ramp,copy_values
+// A copy of one word does not stand for all that the host can read.
+// RUN: diff-runs 0 %t,managed,ramp,copy_values %t,managed,idle,ramp,copy_values
+// RUN: diff-runs 1 %t,managed,ramp,copy_values %t,managed,idle,drop,ramp,copy_values
+
+// Kernels must print the same, in any order.
+// RUN: diff-runs 0 %t,serial,say %t,serial,say --seed-b 3
+// RUN: diff-runs 3 %t,serial,say %t,serial,drop,say | FileCheck %s --check-prefix PRINTS
+// PRINTS: incomplete: {{.*}}drop,say: a kernel prints "wave 0 has 255" more often than the other program's do
+
 // The launches agree, but the hosts take other things from them.
 // RUN: diff-runs 1 %t,serial,copy %t,serial,copy_input
 // RUN: diff-runs 3 %t,serial,copy %t,serial,copy,copy
@@ -138,6 +167,11 @@ __global__ void both(int* sum, int* values, bool skips) {
     *values = 2;
 }
 
+__global__ void say(int count) {
+  if (threadIdx.x % 64 == 0)
+    printf("wave %d has %d\n", threadIdx.x / 64, count);
+}
+
 static int* allocate(size_t count) {
   int* pointer = nullptr;
   hipMalloc(&pointer, count * sizeof(int));
@@ -145,6 +179,7 @@ static int* allocate(size_t count) {
 }
 
 int main(int wordCount, char** words) {
+  static int own[512];
   int host[256], count = 256;
   std::iota(host, host + 256, 0);
   int *in = allocate(256), *sum = allocate(1);
@@ -188,6 +223,11 @@ int main(int wordCount, char** words) {
       {"copy_by_seed", [&] { copy(std::getenv("LDSRACE_SIM_SEED") ? in : sum); }},
       {"managed", [&] { hipMallocManaged(&values, sizeof table); }},
       {"pinned", [&] { hipHostMalloc(&values, sizeof table); }},
+      {"registered", [&] { hipHostRegister(values = own, sizeof own, 0); }},
+      {"read", [&] { hipDeviceSynchronize(), std::printf("%d\n", values[255]); }},
+      {"copy_values", [&] { copy(values); }},
+      {"say", [&] { say<<<1, 256>>>(count); }},
+      {"one", [&] { both<0><<<1, 1>>>(sum, nullptr, true); }},
       {"symbol", [&] { hipGetSymbolAddress(reinterpret_cast<void**>(&values), table); }},
       {"ramp", [&] { ramp<0><<<1, 256>>>(values, count); }},
       {"other_ramp", [&] { ramp<1><<<1, 256>>>(values, count); }},
