@@ -73,8 +73,7 @@ public:
       programs[0].words = commandFor(0, products[0], first);
       programs[1].words = commandFor(1, products[1], second);
       Comparison next = compareRepeatedly(programs, rules);
-      outputs.push_back(
-          {first, {wordsIn(outputFile(0)), wordsIn(outputFile(1))}, next.mismatch.has_value()});
+      outputs.push_back({first, {wordsIn(outputFile(0)), wordsIn(outputFile(1))}});
       for (int side : {0, 1})
         next.runs[side].addWorkOf(all.runs[side]);
       all = std::move(next);
@@ -97,7 +96,10 @@ public:
     if (comparison.mismatch || comparison.agrees())
       for (const Outputs& ofKernel : outputs)
         text += (outputs.size() > 1 ? "kernel=" + ofKernel.kernel + "\n" : "") +
-                listingOf(ofKernel.words, ofKernel.differ && comparison.mismatch);
+                listingOf(ofKernel.words,
+                          comparison.mismatch &&
+                              (outputs.size() == 1 ||
+                               comparison.mismatch->writer[0].kernel == ofKernel.kernel));
     return text;
   }
 
@@ -105,7 +107,6 @@ private:
   struct Outputs {
     std::string kernel;
     Both<std::vector<uint32_t>> words;
-    bool differ;
   };
 
   Comparison compareRepeatedly(Both<Program> programs, const ComparisonRules& rules) const {

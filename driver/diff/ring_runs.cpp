@@ -61,6 +61,8 @@ std::vector<report::Gap> RingRuns::recordRealPath() {
     gaps.push_back(otherPath(fmt::format("a program makes more than {} comparisons of floats, too "
                                          "many to record; try a smaller problem",
                                          fpsan::Trace::capacity - 1)));
+  if (gaps.empty() && llvm::is_contained(lastPaths(), 0))
+    gaps.push_back(otherPath("the run with real floats recorded nothing"));
   return gaps;
 }
 

@@ -87,8 +87,25 @@ bool isKernelArgument(const Value& value) {
          argument->getParent()->getCallingConv() == CallingConv::AMDGPU_KERNEL;
 }
 
+/// Of an intrinsic or a function of the device library, whose code is not traced. Empty otherwise.
+StringRef untracedCalleeOf(const Value& value) {
+  const auto* call = dyn_cast<CallBase>(&value);
+  const Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  return callee != nullptr && (callee->isIntrinsic() || keepsItsArithmetic(*callee))
+             ? callee->getName()
+             : "";
+}
+
+/// Such as the maximum over a wave.
+bool isUntracedExtreme(const Instruction& instruction) {
+  StringRef name = untracedCalleeOf(instruction);
+  return (name.contains("min") || name.contains("max")) && instruction.getType()->isIntegerTy();
+}
+
 /// Not from the launch's own description, nor one that may be polled.
 bool isLoadOfData(const Value& value) {
+  if (untracedCalleeOf(value).contains("buffer.load"))
+    return true;
   const auto* load = dyn_cast<LoadInst>(&value);
   return load != nullptr && !load->isAtomic() && !load->isVolatile() &&
          !llvm::isa<IntrinsicInst>(getUnderlyingObject(load->getPointerOperand()));
@@ -180,6 +197,8 @@ private:
       later([this](Instruction& i) { followResult(i, Kind::Value); });
     } else if (llvm::isa<ICmpInst, MinMaxIntrinsic>(instruction) && (isOfBits || isOfLoad)) {
       later([this, isOfBits](Instruction& i) { isOfBits ? followTest(i) : hashResult(i); });
+    } else if ((isOfBits || isOfLoad) && isUntracedExtreme(instruction)) {
+      later([this](Instruction& i) { hashResult(i); });
     } else if ((isOfBits || isOfLoad) && takesSignOrExponent(instruction)) {
       later([this](Instruction& i) { followResult(i, Kind::Bits); });
     } else if (isOfBits && match(&instruction, m_And(m_Value(), m_MaxSignedValue()))) {

@@ -82,6 +82,13 @@ struct Residues {
   static constexpr Word extract(Word x) {
     if (x >= modulus)
       return x == nan ? F::magnitudeMask : F::infinity | (x == minusInfinity ? F::signBit : 0);
+    if constexpr (F::bits > 16) {
+      auto nearest = static_cast<int32_t>(x > modulus / 2 ? x - modulus : x);
+      if constexpr (F::bits == 32)
+        return __builtin_bit_cast(Word, static_cast<float>(nearest));
+      else
+        return __builtin_bit_cast(Word, static_cast<double>(nearest));
+    }
     // Only bf16 has too few bits for the first try.
     Word result = 0;
     for (int exponent = 0;; ++exponent, x = (x % 2 == 0 ? x : x + modulus) / 2)
@@ -120,7 +127,17 @@ struct Residues {
   }
 
 protected:
-  static constexpr Word product(Word a, Word b) { return uint64_t{a} * b % modulus; }
+  /// For `a` below 2^25 and a residue `b`. Barrett's reduction needs no 64-bit division, and its
+  /// quotient is at most one short.
+  static constexpr Word product(Word a, Word b) {
+    static_assert(modulus < 1 << 25);
+    constexpr unsigned shift = 30 - __builtin_clz(modulus);
+    constexpr uint32_t inverse = (uint64_t{1} << (32 + shift)) / modulus;
+    uint64_t whole = uint64_t{static_cast<uint32_t>(a)} * static_cast<uint32_t>(b);
+    uint32_t quotient = uint64_t{static_cast<uint32_t>(whole >> shift)} * inverse >> 32;
+    uint32_t rest = static_cast<uint32_t>(whole) - quotient * modulus;
+    return rest < modulus ? rest : rest - modulus;
+  }
 
   template <typename From>
   static constexpr Word elementOf(From::Word x) {

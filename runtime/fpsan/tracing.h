@@ -34,8 +34,9 @@ recordOrFollow(Trace& trace, uint32_t site, Decision::Kind kind, uint32_t own, i
   uint32_t index = link;
   bool isRecording = trace.run.mode == Trace::Mode::Record;
   if (index == 0 || trace.decisions[index].tag != tag) {
-    if (!isRecording || trace.run.hasStrayed != 0 ||
-        (index = addShared(trace.count, 1U) + 1) >= Trace::capacity) {
+    index =
+        isRecording && trace.run.hasStrayed == 0 ? addShared(trace.count, 1U) + 1 : Trace::capacity;
+    if (index >= Trace::capacity) {
       trace.run.hasStrayed = 1;
       return own;
     }

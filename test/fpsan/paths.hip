@@ -28,6 +28,7 @@
 
 // No ring can be made to follow these.
 // RUN: diff-runs 3 %t.{mode},storedBits,0 %t.{mode},storedBits,2 --fpsan | FileCheck %s --check-prefix OTHER
+// RUN: diff-runs 3 %t.{mode},waveBits,0 %t.{mode},waveBits,2 --fpsan | FileCheck %s --check-prefix OTHER
 // RUN: diff-runs 3 %t.{mode},hostLaunches,0 %t.{mode},hostLaunches,2 --fpsan | FileCheck %s --check-prefix OTHER
 // RUN: diff-runs 3 %t.{mode},hostChooses,0 %t.{mode},hostChooses,2 --fpsan | FileCheck %s --check-prefix OTHER
 // OTHER: it does not take the path that it takes with real floats
@@ -117,6 +118,7 @@ __global__ void compute(const float* in, float* out, Way way, Function function)
   RUN(__VA_ARGS__)
 
 __device__ int greatestBits;
+extern "C" __device__ int __ockl_wfred_max_i32(int); // NOLINT(*-reserved-identifier, *-naming)
 
 int main(int, char** words) {
   float *in = randomBits<float>(3 * threads), *out = zeros<float>(threads);
@@ -152,6 +154,8 @@ int main(int, char** words) {
     RUN(return x.weight(expf(x.sum())));
   if (is("storedBits"))
     RUN(x.out[i] = a * b; return *reinterpret_cast<int*>(&x.out[i]) >> 20 == 0x3f4 ? x.sum() : 0);
+  if (is("waveBits"))
+    RUN(return __int_as_float(__ockl_wfred_max_i32(__float_as_int(x.sum(i == 5)))));
   if (is("storedIndex"))
     RUN(return x.in[reinterpret_cast<const uint32_t*>(x.in)[i] % threads] * x.sum());
   if (is("hostLaunches") || is("hostChooses")) {

@@ -189,10 +189,14 @@ TYPED_TEST(Formats, WideningKeepsValuesAndCanBeUndone) {
   }
 }
 
-TYPED_TEST(Formats, EveryResidueHasASpelling) {
+TYPED_TEST(Formats, EveryResidueHasASpellingAndMultipliesAsAnInteger) {
   auto check = []<typename Ring>(Ring) {
-    for (uint32_t residue = 0; residue < Ring::modulus; residue += TypeParam::bits == 16 ? 1 : 997)
+    for (uint64_t residue = 0; residue < Ring::modulus;
+         residue += TypeParam::bits == 16 ? 1 : 997) {
       ASSERT_EQ(Ring::embed(Ring::extract(residue)), residue);
+      for (uint64_t other : {uint64_t{Ring::modulus} - 1, mixed(residue) % Ring::modulus})
+        ASSERT_EQ(Ring::multiply(residue, other), residue * other % Ring::modulus);
+    }
   };
   check(Algebraic<TypeParam>());
   check(Square<TypeParam>());
