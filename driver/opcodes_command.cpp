@@ -30,9 +30,9 @@ static llvm::Expected<uint64_t> listUnsupported(const std::string& path) {
       continue;
     anyRunnable = true;
     sim::AddressSpace memory;
-    auto module = sim::Module::load(memory, image.bytes, path);
+    auto module = sim::Module::load(memory, image.bytes);
     if (!module)
-      return module.takeError();
+      return llvm::createFileError(path, module.takeError());
     for (const auto& [cause, count] : (*module)->findUnsupportedInstructions())
       counts[cause] += count;
   }

@@ -1,6 +1,5 @@
 #include "simulator/module.h"
 
-#include "isa/error.h"
 #include "isa/mc_target.h"
 #include "isa/metadata.h"
 #include "simulator/exec/translator.h"
@@ -35,17 +34,13 @@ static Kernel describeKernel(const isa::Kernel& source, const isa::KernelMetadat
   return kernel;
 }
 
-llvm::Expected<std::unique_ptr<Module>> Module::load(AddressSpace& memory, llvm::StringRef elf,
-                                                     llvm::StringRef name) {
-  auto named = [&](llvm::Error error) {
-    return isa::failure(name + ": " + llvm::toString(std::move(error)));
-  };
+llvm::Expected<std::unique_ptr<Module>> Module::load(AddressSpace& memory, llvm::StringRef elf) {
   std::unique_ptr<Module> module(new Module);
   if (llvm::Error error = Program::load(memory, elf).moveInto(module->program))
-    return named(std::move(error));
+    return error;
   auto metadata = isa::readMetadata(module->program->object());
   if (!metadata)
-    return named(metadata.takeError());
+    return metadata.takeError();
   for (const isa::Kernel& kernel : module->program->object().kernels())
     module->kernelList.push_back(
         describeKernel(kernel, (*metadata)[kernel.name], *module->program));

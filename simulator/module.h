@@ -54,9 +54,8 @@ struct Kernel {
 class Module {
 public:
   /// Copies the sections of an ELF code object (not a bundle) into `memory` and relocates them.
-  /// `elf` need not outlive the call; `name` is for messages.
-  static llvm::Expected<std::unique_ptr<Module>> load(AddressSpace& memory, llvm::StringRef elf,
-                                                      llvm::StringRef name);
+  /// `elf` need not outlive the call.
+  static llvm::Expected<std::unique_ptr<Module>> load(AddressSpace& memory, llvm::StringRef elf);
   ~Module();
 
   /// Whether code for this processor ("gfx942") can run.

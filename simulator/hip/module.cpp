@@ -123,7 +123,7 @@ std::shared_ptr<Module> load(llvm::StringRef container, llvm::StringRef name, in
   isa::CodeObject object = chooseCodeObject(container, name);
   auto metadata = valueOrInvalidImage(isa::readMetadata(object), name);
   auto module = std::make_shared<Module>();
-  module->code = valueOrInvalidImage(sim::Module::load(addressSpace(), object.bytes(), name), name);
+  module->code = valueOrInvalidImage(sim::Module::load(addressSpace(), object.bytes()), name);
   module->observer = std::make_unique<ModuleObserver>(*module->code);
   module->device = device;
   module->printfFormats =

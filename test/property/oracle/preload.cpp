@@ -32,7 +32,7 @@ public:
   Program(sim::AddressSpace& memory, const std::string& path)
       : file(readFile(path)),
         object(require(isa::CodeObject::open(deviceImageIn(file->getBuffer())))), lines(object),
-        loaded(require(sim::Module::load(memory, object.bytes(), path))) {}
+        loaded(require(sim::Module::load(memory, object.bytes()))) {}
 
   [[nodiscard]] const sim::Module& module() const { return *loaded; }
 

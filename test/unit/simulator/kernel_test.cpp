@@ -50,7 +50,7 @@ LaunchResult KernelTest::run(const std::string& code, const KernelShape& shape) 
   isa::initializeLlvmTarget();
   const auto target = exitOnError(isa::McTarget::create(shape.processor));
   const std::string object = exitOnError(isa::assembleObject(*target, text, "test.s"));
-  const auto module = exitOnError(Module::load(memory, object, "test.o"));
+  const auto module = exitOnError(Module::load(memory, object));
 
   const uint32_t* address = data.data();
   return launch(memory,

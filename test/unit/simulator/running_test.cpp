@@ -112,8 +112,7 @@ TEST_F(Running, ImpossibleLaunchesAreRefused) {
   EXPECT_THAT(faultOf("", Fault::Kind::InvalidLaunch, {.threads = 1025}), HasSubstr("block size"));
   EXPECT_THAT(faultOf("", Fault::Kind::InvalidLaunch, {.ldsBytes = device::ldsBytes + 1}),
               HasSubstr("more LDS"));
-  EXPECT_THAT(llvm::toString(Module::load(memory, "text", "a.co").takeError()),
-              HasSubstr("a.co: "));
+  EXPECT_THAT(llvm::toString(Module::load(memory, "text").takeError()), HasSubstr("ELF"));
 }
 
 TEST(Occupancy, IsLimitedByWavesRegistersAndLds) {
