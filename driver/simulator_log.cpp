@@ -5,6 +5,7 @@
 #include "simulator/observers/finding_json.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/JSON.h>
 
 #include <fstream>
@@ -97,8 +98,12 @@ void dropSettledDoubts(std::vector<report::LdsFinding>& findings) {
 SimulatorLog SimulatorLog::read(const std::string& path) {
   SimulatorLog log;
   std::ifstream file(path);
+  // Each launch of a kernel repeats the same lines.
+  llvm::StringMap<std::optional<llvm::json::Value>> parsed;
   for (std::string line; std::getline(file, line);) {
-    std::optional<llvm::json::Value> value = llvm::expectedToOptional(llvm::json::parse(line));
+    std::optional<llvm::json::Value>& value = parsed[line];
+    if (!value)
+      value = llvm::expectedToOptional(llvm::json::parse(line));
     if (!value || value->getAsObject() == nullptr || !addEntry(log, *value->getAsObject()))
       log.faults.emplace_back("the simulator could not write its log");
   }

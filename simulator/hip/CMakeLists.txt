@@ -30,9 +30,9 @@ write_macro_calls(errors.inc HIP_ERROR hipSuccess ${error_codes})
 # The core holds the simulator and its LLVM, and exports only ldsraceHipFindFunction.
 add_library(ldsrace_hip MODULE
             allocation.cpp api.cpp capture.cpp copy.cpp device.cpp device_properties.cpp
-            function_table.cpp graph.cpp graph_nodes.cpp host_services.cpp kernel_attributes.cpp
-            kernel_run.cpp launch.cpp memory_hints.cpp memory_pool.cpp module.cpp observation.cpp
-            printf_format.cpp process.cpp queue.cpp stream.cpp)
+            event_log.cpp function_table.cpp graph.cpp graph_nodes.cpp host_services.cpp
+            kernel_attributes.cpp kernel_run.cpp launch.cpp memory_hints.cpp memory_pool.cpp
+            module.cpp observation.cpp printf_format.cpp process.cpp queue.cpp stream.cpp)
 # It declares HIP's functions without their types.
 set_source_files_properties(function_table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(ldsrace_hip PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,10 +2,9 @@
 
 #include "runtime/proven_copy.h"
 #include "runtime/results/options.h"
+#include "simulator/hip/event_log.h"
 #include "simulator/hip/process.h"
 #include "simulator/observers/finding_json.h"
-
-#include <llvm/Support/JSON.h>
 
 namespace ldsrace::hip {
 namespace {
@@ -28,7 +27,7 @@ bool isInstrumented(const sim::Module& module, const sim::Kernel& kernel) {
 }
 
 void logFinding(const report::LdsFinding& finding) {
-  logEvent(llvm::json::Object{{"event", "finding"}, {"finding", observer::toJson(finding)}});
+  LogLine({{"event", "finding"}, {"finding", observer::toJson(finding)}}).write();
   const runtime::Options& options = checkerOptions();
   if (options.haltOnRace && finding.isRace() && !options.suppressions.match(finding)) {
     std::fflush(nullptr);
@@ -38,38 +37,68 @@ void logFinding(const report::LdsFinding& finding) {
 
 } // namespace
 
-observer::KernelObserver* ModuleObserver::observerOf(const sim::Kernel& kernel) {
+/// It keeps its events, since writing one out as JSON costs more than a small launch.
+class ModuleObserver::ObservedKernel {
+public:
+  ObservedKernel(std::shared_ptr<observer::Code> code, const std::string& kernel)
+      : name(validText(kernel)), observer(std::move(code), kernel, logFinding) {}
+
+  sim::LaunchResult launch(sim::Dispatch dispatch) {
+    (dispatch.kernel->staticLdsBytes + dispatch.dynamicLdsBytes != 0 ? beginsWithLds
+                                                                     : beginsWithoutLds)
+        .write();
+    dispatch.observation = observer.observation();
+    sim::LaunchResult result = sim::launch(addressSpace(), dispatch, simulatorOptions());
+    const report::KernelCoverage coverage = observer.endLaunch();
+    if (!result.fault)
+      end(coverage.accessSites, coverage.barrierSites, observer.hasDroppedFindings()).write();
+    return result;
+  }
+
+private:
+  [[nodiscard]] LogLine beginning(bool hasLds) const {
+    return LogLine({{"event", "observing"}, {"name", name}, {"has_lds", hasLds}});
+  }
+
+  const LogLine& end(uint32_t accessSites, uint32_t barrierSites, bool isFull) {
+    const std::scoped_lock lock(mutex);
+    std::optional<LogLine>& event = ends[{accessSites, barrierSites, isFull}];
+    if (!event)
+      event = LogLine({{"event", "observed"},
+                       {"name", name},
+                       {"access_sites", accessSites},
+                       {"barrier_sites", barrierSites},
+                       {"findings_full", isFull}});
+    return *event;
+  }
+
+  const std::string name;
+  observer::KernelObserver observer;
+  const LogLine beginsWithLds = beginning(true);
+  const LogLine beginsWithoutLds = beginning(false);
+  std::mutex mutex;
+  std::map<std::tuple<uint32_t, uint32_t, bool>, std::optional<LogLine>> ends;
+};
+
+ModuleObserver::ModuleObserver(const sim::Module& module) : module(module) {}
+
+ModuleObserver::~ModuleObserver() = default;
+
+ModuleObserver::ObservedKernel* ModuleObserver::find(const sim::Kernel& kernel) {
   const std::scoped_lock lock(mutex);
   const auto [entry, isNew] = kernels.try_emplace(&kernel);
-  std::optional<observer::KernelObserver>& own = entry->second;
   if (isNew && !isInstrumented(module, kernel) && !checkerOptions().excludes(kernel.name)) {
     if (!code)
       code = observer::readCode(module.object());
-    own.emplace(code, kernel.name, logFinding);
+    entry->second = std::make_unique<ObservedKernel>(code, kernel.name);
   }
-  return own ? &*own : nullptr;
+  return entry->second.get();
 }
 
 sim::LaunchResult ModuleObserver::launch(sim::Dispatch dispatch) {
-  const sim::Kernel& kernel = *dispatch.kernel;
-  observer::KernelObserver* observer = observesKernels() ? observerOf(kernel) : nullptr;
-  if (!observer)
-    return sim::launch(addressSpace(), dispatch, simulatorOptions());
-
-  const std::string name = validText(kernel.name);
-  logEvent(llvm::json::Object{{"event", "observing"},
-                              {"name", name},
-                              {"has_lds", kernel.staticLdsBytes + dispatch.dynamicLdsBytes != 0}});
-  dispatch.observation = observer->observation();
-  sim::LaunchResult result = sim::launch(addressSpace(), dispatch, simulatorOptions());
-  const report::KernelCoverage coverage = observer->endLaunch();
-  if (!result.fault)
-    logEvent(llvm::json::Object{{"event", "observed"},
-                                {"name", name},
-                                {"access_sites", coverage.accessSites},
-                                {"barrier_sites", coverage.barrierSites},
-                                {"findings_full", observer->hasDroppedFindings()}});
-  return result;
+  if (ObservedKernel* observed = observesKernels() ? find(*dispatch.kernel) : nullptr)
+    return observed->launch(std::move(dispatch));
+  return sim::launch(addressSpace(), dispatch, simulatorOptions());
 }
 
 } // namespace ldsrace::hip

@@ -11,18 +11,21 @@ namespace ldsrace::hip {
 /// Any thread may use it, with or without the lock. The module must outlive it.
 class ModuleObserver {
 public:
-  explicit ModuleObserver(const sim::Module& module) : module(module) {}
+  explicit ModuleObserver(const sim::Module& module);
+  ~ModuleObserver();
 
   sim::LaunchResult launch(sim::Dispatch dispatch);
 
 private:
+  class ObservedKernel;
+
   /// Null for a kernel that runs unobserved.
-  observer::KernelObserver* observerOf(const sim::Kernel& kernel);
+  ObservedKernel* find(const sim::Kernel& kernel);
 
   const sim::Module& module;
   std::mutex mutex;
   std::shared_ptr<observer::Code> code;
-  std::map<const sim::Kernel*, std::optional<observer::KernelObserver>> kernels;
+  std::map<const sim::Kernel*, std::unique_ptr<ObservedKernel>> kernels;
 };
 
 } // namespace ldsrace::hip

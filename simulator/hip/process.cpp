@@ -5,16 +5,13 @@
 #include "simulator/hip/process.h"
 
 #include "simulator/environment.h"
+#include "simulator/hip/event_log.h"
 #include "simulator/hip/queue.h"
 #include "simulator/launch.h"
 
-#include <llvm/Support/JSON.h>
-
-#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <set>
 #include <thread>
 
@@ -50,11 +47,6 @@ struct Totals {
 std::mutex logMutex;
 std::set<std::string> loggedKernels;
 Totals totals;
-
-[[noreturn]] void exitWithoutVerdict() {
-  std::fflush(nullptr);
-  std::_Exit(noVerdictStatus);
-}
 
 uint64_t readSetting(const char* variable, uint64_t byDefault, uint64_t least, uint64_t most) {
   llvm::StringRef text = std::getenv(variable);
@@ -105,10 +97,11 @@ struct ExitWatcher {
   } catch (const ApiError&) { // NOLINT(bugprone-empty-catch): stopError holds it
   }
   std::unique_lock lock(logMutex);
-  logEvent(llvm::json::Object{{"event", "stats"},
-                              {"launches", totals.launches},
-                              {"wave_instructions", totals.waveInstructions},
-                              {"kernel_seconds", totals.kernelSeconds}});
+  LogLine({{"event", "stats"},
+           {"launches", totals.launches},
+           {"wave_instructions", totals.waveInstructions},
+           {"kernel_seconds", totals.kernelSeconds}})
+      .write();
   if (stopError != hipSuccess)
     exitWithoutVerdict();
 }
@@ -152,33 +145,15 @@ bool observesKernels() {
   return observes;
 }
 
-void logEvent(llvm::json::Object event) {
-  // Copied, and opened anew each time: programs change their environment and close descriptors.
-  static const std::string path = [] {
-    const char* value = std::getenv(sim::environment::eventLog);
-    return value ? value : "";
-  }();
-  if (path.empty())
-    return;
-  std::string line;
-  llvm::raw_string_ostream(line) << llvm::json::Value(std::move(event)) << '\n';
-  // One write, so that the lines of several processes do not mix.
-  int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-  if (file < 0 || write(file, line.data(), line.size()) != static_cast<ssize_t>(line.size())) {
-    std::fprintf(stderr, "ldsrace: error: cannot write %s: %s\n", path.c_str(), strerror(errno));
-    std::_Exit(noVerdictStatus);
-  }
-  close(file);
-}
-
-std::string validText(const std::string& text) {
-  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+void exitWithoutVerdict() {
+  std::fflush(nullptr);
+  std::_Exit(noVerdictStatus);
 }
 
 void logKernel(const std::string& name) {
   std::scoped_lock lock(logMutex);
   if (loggedKernels.insert(name).second)
-    logEvent(llvm::json::Object{{"event", "kernel"}, {"name", validText(name)}});
+    LogLine({{"event", "kernel"}, {"name", validText(name)}}).write();
 }
 
 void countLaunch(uint64_t waveInstructions, double seconds) {
@@ -190,7 +165,7 @@ void countLaunch(uint64_t waveInstructions, double seconds) {
 
 void reportFault(const std::string& message) {
   std::fprintf(stderr, "ldsrace: error: %s\n", message.c_str());
-  logEvent(llvm::json::Object{{"event", "fault"}, {"message", validText(message)}});
+  LogLine({{"event", "fault"}, {"message", validText(message)}}).write();
 }
 
 void stopRun(hipError_t error, const std::string& message) {

@@ -1,13 +1,9 @@
-// The simulator's dealings with the process around it: settings, the event log, faults and exit.
+// The simulator's dealings with the process around it: settings, totals, faults and exit.
 #pragma once
 
 #include "simulator/hip/api.h"
 
 #include <string>
-
-namespace llvm::json {
-class Object;
-} // namespace llvm::json
 
 namespace ldsrace::sim {
 class AddressSpace;
@@ -27,15 +23,14 @@ bool observesKernels();
 
 // The following are called with or without the lock.
 
-/// The strings of an event must have been through `validText`.
-void logEvent(llvm::json::Object event);
-std::string validText(const std::string& text);
 /// Logs the kernel, the first time that it is named.
 void logKernel(const std::string& name);
 void countLaunch(uint64_t waveInstructions, double seconds);
 
 /// Prints and logs why the run cannot be a pass.
 void reportFault(const std::string& message);
+/// At once, with no exit handlers.
+[[noreturn]] void exitWithoutVerdict();
 
 // The following are called without the lock.
 

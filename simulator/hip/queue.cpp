@@ -79,7 +79,9 @@ void Queue::serve() try {
       Unlocked unlocked;
       std::this_thread::sleep_for(pollInterval);
     }
-    while (!pending.empty())
+    // Waiting for a thread that runs one short command after another would have it wake this one
+    // after each.
+    while (!pending.empty() && !(isRunning && completed != completedBefore))
       runUntil(completed + 1);
     if (completed != completedBefore)
       idlePolls = 0;

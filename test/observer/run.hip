@@ -114,4 +114,20 @@ int main(int, char** argv) {
   // RUN: exits 1 %run -- %t.exe late 2>&1 | grep "fail: 1 race;"
   if (mode == "late")
     run(lateRace);
+
+  // The log's descriptor is closed, and its number goes to a file of the program's.
+  // RUN: rm -f %t.own
+  // RUN: %run -- %t.exe closes %t.own 2>&1 | grep "pass: 0 races; coverage: 3 of 3 launches"
+  // RUN: test -e %t.own -a ! -s %t.own
+  if (mode == "closes") {
+    constexpr int descriptors = 64;
+    run(exchange<true>);
+    FILE* own = std::fopen(argv[2], "w");
+    for (int number = STDERR_FILENO + 1; number < descriptors; ++number)
+      dup2(fileno(own), number);
+    run(exchange<true>);
+    for (int number = STDERR_FILENO + 1; number < descriptors; ++number)
+      close(number);
+    run(exchange<true>);
+  }
 }
