@@ -16,6 +16,7 @@ namespace ldsrace::sim {
 
 /// From this size on, the kernel's zero pages are cheaper than writing zeros.
 static constexpr size_t mappingThreshold = size_t{256} * 1024;
+static constexpr size_t hugePageBytes = size_t{2} << 20;
 static constexpr size_t alignment = 256;
 /// Follows each allocation, so that running off its end never lands in a neighbour.
 static constexpr size_t redZone = 256;
@@ -116,18 +117,28 @@ std::optional<AddressRange> AddressSpace::find(uint64_t address) const {
   return range.contains(address, 1) ? std::optional(range) : std::nullopt;
 }
 
+bool AddressSpace::isInMapping(uint64_t begin, size_t bytes) const {
+  const std::shared_lock lock(mutex);
+  const auto after = entries.upper_bound(begin);
+  if (after == entries.begin())
+    return false;
+  const auto& [address, entry] = *std::prev(after);
+  return entry.owner == Owner::Mapping && AddressRange{address, entry.size}.contains(begin, bytes);
+}
+
+/// Only these bytes are known to be needed. Elsewhere one touch must not cost a huge page.
+void AddressSpace::copy(void* to, const void* from, size_t bytes) const {
+  const auto begin = reinterpret_cast<uint64_t>(to);
+  const uint64_t firstPage = llvm::alignTo(begin, hugePageBytes);
+  const uint64_t pagesEnd = llvm::alignDown(begin + bytes, hugePageBytes);
+  if (firstPage < pagesEnd && isInMapping(begin, bytes))
+    madvise(reinterpret_cast<void*>(firstPage), pagesEnd - firstPage, MADV_HUGEPAGE);
+  std::memmove(to, from, bytes);
+}
+
 void AddressSpace::fill(void* pointer, uint8_t value, size_t bytes) const {
   const auto begin = reinterpret_cast<uint64_t>(pointer);
-  auto isInMapping = [&] {
-    const std::shared_lock lock(mutex);
-    const auto after = entries.upper_bound(begin);
-    if (after == entries.begin())
-      return false;
-    const auto& [address, entry] = *std::prev(after);
-    return entry.owner == Owner::Mapping &&
-           AddressRange{address, entry.size}.contains(begin, bytes);
-  };
-  if (value != 0 || bytes < mappingThreshold || !isInMapping()) {
+  if (value != 0 || bytes < mappingThreshold || !isInMapping(begin, bytes)) {
     std::memset(pointer, value, bytes);
     return;
   }

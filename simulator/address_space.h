@@ -44,6 +44,8 @@ public:
   /// The allocation or host range that holds `address`, with the size that was asked for.
   std::optional<AddressRange> find(uint64_t address) const;
 
+  /// `memmove`, except that much of an allocation gets huge pages, which kernels then read faster.
+  void copy(void* to, const void* from, size_t bytes) const;
   /// `memset`, except that zeroing much of an allocation returns its pages and touches none.
   void fill(void* pointer, uint8_t value, size_t bytes) const;
 
@@ -57,6 +59,8 @@ private:
     Owner owner;
   };
 
+  /// Whether the bytes lie in an allocation that has pages of its own.
+  bool isInMapping(uint64_t begin, size_t bytes) const;
   static void release(uint64_t address, const Entry& entry);
 
   mutable std::shared_mutex mutex;

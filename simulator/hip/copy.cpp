@@ -62,7 +62,7 @@ void run(const hipMemcpy3DParms& copy) {
   Side source(copy.srcPtr, copy.srcPos);
   for (size_t z = 0; z < copy.extent.depth; ++z)
     for (size_t y = 0; y < copy.extent.height; ++y)
-      std::memmove(destination.row(y, z), source.row(y, z), copy.extent.width);
+      addressSpace().copy(destination.row(y, z), source.row(y, z), copy.extent.width);
 }
 
 void run(const hipMemsetParams& fill) {

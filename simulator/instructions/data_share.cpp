@@ -39,8 +39,38 @@ LDSRACE_INLINE LaneMask computeAddresses(Wave& wave, const MicroOp& op, u32 offs
   }
 }
 
+/// The usual read, of all lanes with one stride, needs its range checked only once for each chunk.
+/// Returns false for any other.
+template <unsigned bytes, unsigned count, unsigned stride>
+LDSRACE_INLINE bool readWithStride(Wave& wave, const MicroOp& op) {
+  const Row& addresses = wave.row(op.sources[0]);
+  if (wave.exec() != allLanes || !hasStride<stride>(addresses))
+    return false;
+  const std::array<u64, 2> offsets{op.scalars[0].constant, op.scalars[count - 1].constant};
+  std::array<u32, chunkCount> starts;
+  for (unsigned chunk = 0; chunk < chunkCount; ++chunk)
+    starts[chunk] = addresses[chunk * chunkLanes];
+  constexpr u32 extent = (chunkLanes - 1) * stride + bytes;
+  if (std::ranges::max(starts) + std::ranges::max(offsets) + extent > wave.ldsBytes)
+    return false;
+  const u8* lds = wave.lds;
+  Row* rows = wave.rows(op.result);
+#pragma unroll
+  for (unsigned index = 0; index < count; ++index)
+#pragma unroll
+    for (unsigned chunk = 0; chunk < chunkCount; ++chunk)
+      loadChunk<bytes, stride>(lds + offsets[index] + starts[chunk], rows + index * rowsFor(bytes),
+                               chunk);
+  return true;
+}
+
 template <unsigned bytes, unsigned count>
 void readLds(Wave& wave, const MicroOp& op) {
+  if (readWithStride<bytes, count, 0>(wave, op))
+    return;
+  if constexpr (bytes != 12)
+    if (readWithStride<bytes, count, bytes>(wave, op))
+      return;
   const auto first = static_cast<u32>(op.scalars[0].constant);
   const auto last = static_cast<u32>(op.scalars[count - 1].constant);
   const u32 lowest = std::min(first, last);
@@ -98,8 +128,9 @@ struct AccessShape {
 bool firstLaneFindsItsValue(Wave& wave, const MicroOp& op, unsigned bytes) {
   const unsigned lane = firstLane(wave.exec()) % laneCount;
   const u8* found = findInLds(wave, wave.row(op.sources[0])[lane] + op.scalars[0].constant, bytes);
-  const std::array expected{wave.row(op.sources[1])[lane], wave.row(op.sources[1] + 1)[lane]};
-  return found && std::memcmp(found, expected.data(), bytes) == 0;
+  const Row* expected = wave.rows(op.sources[1]);
+  return found && loadUnaligned<u32>(found) == expected[0][lane] &&
+         (bytes == 4 || loadUnaligned<u32>(found + 4) == expected[1][lane]);
 }
 
 template <bool compares>

@@ -173,10 +173,23 @@ void transferScratch(Wave& wave, const MicroOp& op) {
                                wave.rows(isLoad ? op.result : op.sources[2]));
 }
 
+/// Waves take turns, which hides from the host's prefetcher that a kernel works its way up through
+/// memory. What lies a page further on is usually for a later round or a later workgroup.
+template <unsigned bytes>
+LDSRACE_INLINE void prefetchAhead(const u8* memory, const Row& offsets) {
+  constexpr u64 distance = 4096;
+  constexpr unsigned lanesPerLine = std::min(64 / std::bit_ceil(bytes), chunkLanes);
+#pragma unroll
+  for (unsigned lane = 0; lane < laneCount; lane += lanesPerLine)
+    __builtin_prefetch(memory + distance + offsets[lane], /*rw=*/0, /*locality=*/2);
+}
+
 template <bool isLoad, unsigned bytes>
 void transferFlat(Wave& wave, const MicroOp& op) {
   Row* rows = wave.rows(isLoad ? op.result : op.sources[2]);
   forEachSpan<!isLoad>(wave, op, bytes, [&](const Span& span, const Row& offsets, LaneMask lanes) {
+    if (span.space == Span::Space::Global)
+      prefetchAhead<bytes>(span.memory, offsets);
     if (span.space == Span::Space::Scratch)
       accessScratch<isLoad, bytes>(wave, op, offsets, lanes, rows);
     else if constexpr (isLoad)
@@ -208,22 +221,23 @@ LDSRACE_INLINE void forEachLockedPage(const Span& span, const Row& offsets, Lane
 }
 
 /// A store that may be an atomic one, and so must not fall inside another thread's update.
+template <unsigned bytes>
 void storeCoherently(Wave& wave, const MicroOp& op) {
-  const unsigned bytes = op.kept<Access>().bytes;
   Row* rows = wave.rows(op.sources[2]);
   forEachSpan<true>(wave, op, bytes, [&](const Span& span, const Row& offsets, LaneMask lanes) {
-    if (span.space == Span::Space::Scratch)
-      accessScratchByLane<false>(wave, op, offsets, lanes, rows, bytes);
-    else
+    if (span.space == Span::Space::Scratch) {
+      accessScratch<false, bytes>(wave, op, offsets, lanes, rows);
+    } else if (span.space == Span::Space::Lds) {
+      scatter<bytes>(span.memory, offsets, lanes, rows);
+    } else {
       forEachLockedPage(span, offsets, lanes, [&](LaneMask inPage) {
-        withAccessSize(bytes, [&]<unsigned n> {
-          for (const unsigned lane : LanesOf(inPage))
-            storeLane(span.memory + offsets[lane], n, rows, lane);
-        });
+        for (const unsigned lane : LanesOf(inPage))
+          storeLane(span.memory + offsets[lane], bytes, rows, lane);
       });
+      // On the host, a later load could overtake the store.
+      std::atomic_thread_fence(std::memory_order_seq_cst);
+    }
   });
-  // On the host, a later load could overtake the store.
-  std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
 void updateFlat(Wave& wave, const MicroOp& op) {
@@ -334,7 +348,10 @@ void emitStore(Translator& translator, const FlatAddresses& addresses, unsigned 
   const bool mayBeAtomic = (addresses.scope & FlatAddresses::sc1) != 0 && bytes <= 8 &&
                            addresses.reach != Reach::Scratch;
   emitAccess(translator,
-             mayBeAtomic ? vectorised<storeCoherently>
+             mayBeAtomic ? withAccessSize(bytes,
+                                          []<unsigned n> {
+                                            return vectorised<storeCoherently<std::min(n, 8U)>>;
+                                          })
                          : transferHandler<false>(addresses.reach, bytes),
              addresses, AccessKind::Write, bytes, {}, data);
 }

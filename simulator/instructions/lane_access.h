@@ -78,6 +78,35 @@ LDSRACE_INLINE auto interleaveRows(const Row* rows, unsigned chunk, std::index_s
 
 } // namespace detail
 
+/// Whether, within each chunk, each lane's offset is `stride` more than that of the lane before.
+template <unsigned stride>
+LDSRACE_INLINE bool hasStride(const Row& offsets) {
+  if (offsets[1] - offsets[0] != stride)
+    return false;
+  Chunk differences = 0;
+#pragma unroll
+  for (unsigned chunk = 0; chunk < chunkCount; ++chunk)
+    differences |= offsets.chunk(chunk) ^ (offsets[chunk * chunkLanes] + chunkLaneIds * stride);
+  return allEqual(differences, 0);
+}
+
+/// For a whole chunk whose lanes have one address, or with a `stride` of `bytes` consecutive ones.
+template <unsigned bytes, unsigned stride>
+LDSRACE_INLINE void loadChunk(const u8* first, Row* rows, unsigned chunk) {
+  if constexpr (stride == 0) {
+    const auto value = detail::loadOne<bytes>(first);
+    for (unsigned row = 0; row < rowsFor(bytes); ++row)
+      rows[row].setChunk(chunk, value[row]);
+  } else if constexpr (bytes < 4) {
+    rows->setChunk(chunk,
+                   __builtin_convertvector(
+                       loadUnaligned<Vector<detail::Narrow<bytes>, chunkLanes>>(first), Chunk));
+  } else {
+    detail::spreadOverRows(loadUnaligned<Vector<u32, rowsFor(bytes) * chunkLanes>>(first), rows,
+                           chunk, std::make_index_sequence<rowsFor(bytes)>());
+  }
+}
+
 /// Loads from each of `bases` into its own rows. Fewer than four bytes are extended with zeros.
 template <unsigned bytes, size_t baseCount>
 LDSRACE_INLINE void gather(const std::array<const u8*, baseCount>& bases, const Row& offsets,
@@ -101,35 +130,22 @@ LDSRACE_INLINE void gather(const std::array<const u8*, baseCount>& bases, const 
       return;
     }
   }
+  // The lanes of partial chunks share one loop, since the end of each is hard to predict.
+  LaneMask apart = 0;
 #pragma nounroll
   for (unsigned chunk = 0; chunk < chunkCount; ++chunk) {
     const u32* chunkOffsets = &offsets[chunk * chunkLanes];
     const Chunk distances = offsets.chunk(chunk) - *chunkOffsets;
     const ChunkMask active = chunkOf(lanes, chunk);
     if (active != wholeChunk) [[unlikely]] {
-      for (const unsigned lane : LanesOf(LaneMask{active} << chunk * chunkLanes)) {
-        [[clang::always_inline]] forEachBase([&](const u8* base, Row* to) {
-          const auto value = detail::loadOne<bytes>(base + offsets[lane]);
-          for (unsigned row = 0; row < rowCount; ++row)
-            to[row][lane] = value[row];
-        });
-      }
+      apart |= LaneMask{active} << chunk * chunkLanes;
     } else if (allEqual(distances, 0)) {
-      [[clang::always_inline]] forEachBase([&](const u8* base, Row* to) {
-        const auto value = detail::loadOne<bytes>(base + *chunkOffsets);
-        for (unsigned row = 0; row < rowCount; ++row)
-          to[row].setChunk(chunk, value[row]);
-      });
+      [[clang::always_inline]] forEachBase(
+          [&](const u8* base, Row* to) { loadChunk<bytes, 0>(base + *chunkOffsets, to, chunk); });
     } else if (bytes != 12 && allEqual(distances, chunkLaneIds * bytes)) {
       [[clang::always_inline]] forEachBase([&](const u8* base, Row* to) {
-        const u8* first = base + *chunkOffsets;
-        if constexpr (bytes < 4)
-          to->setChunk(chunk,
-                       __builtin_convertvector(
-                           loadUnaligned<Vector<detail::Narrow<bytes>, chunkLanes>>(first), Chunk));
-        else if constexpr (bytes != 12)
-          detail::spreadOverRows(loadUnaligned<Vector<u32, rowCount * chunkLanes>>(first), to,
-                                 chunk, eachRow);
+        if constexpr (bytes != 12)
+          loadChunk<bytes, bytes>(base + *chunkOffsets, to, chunk);
       });
     } else {
       [[clang::always_inline]] forEachBase([&](const u8* base, Row* to) {
@@ -138,6 +154,13 @@ LDSRACE_INLINE void gather(const std::array<const u8*, baseCount>& bases, const 
       });
     }
   }
+  for (const unsigned lane : LanesOf(apart)) {
+    [[clang::always_inline]] forEachBase([&](const u8* base, Row* to) {
+      const auto value = detail::loadOne<bytes>(base + offsets[lane]);
+      for (unsigned row = 0; row < rowCount; ++row)
+        to[row][lane] = value[row];
+    });
+  }
 }
 
 /// Of lanes that write to one address, the highest wins.
@@ -145,16 +168,27 @@ template <unsigned bytes>
 LDSRACE_INLINE void scatter(u8* base, const Row& offsets, LaneMask lanes, const Row* rows) {
   // Three rows are read as four.
   constexpr unsigned stride = std::bit_ceil(rowsFor(bytes));
+  // As in `gather`, partial chunks that follow each other share one loop.
+  LaneMask apart = 0;
+  auto storeApart = [&] {
+    for (const unsigned lane : LanesOf(std::exchange(apart, 0))) {
+      Vector<u32, stride> value = 0;
+      for (unsigned row = 0; row < rowsFor(bytes); ++row)
+        value[row] = rows[row][lane];
+      std::memcpy(base + offsets[lane], &value, bytes);
+    }
+  };
 #pragma nounroll
   for (unsigned chunk = 0; chunk < chunkCount; ++chunk) {
-    const ChunkMask active = chunkOf(lanes, chunk);
-    if (active == 0)
+    if (const ChunkMask active = chunkOf(lanes, chunk); active != wholeChunk) {
+      apart |= LaneMask{active} << chunk * chunkLanes;
       continue;
+    }
+    [[clang::always_inline]] storeApart();
     const u32* chunkOffsets = &offsets[chunk * chunkLanes];
     const auto data = detail::interleaveRows<stride>(
         rows, chunk, std::make_index_sequence<stride * chunkLanes>());
-    if (bytes != 12 && active == wholeChunk &&
-        allEqual(offsets.chunk(chunk) - *chunkOffsets, chunkLaneIds * bytes)) {
+    if (bytes != 12 && allEqual(offsets.chunk(chunk) - *chunkOffsets, chunkLaneIds * bytes)) {
       if constexpr (bytes < 4) {
         const auto narrowed =
             __builtin_convertvector(data, Vector<detail::Narrow<bytes>, chunkLanes>);
@@ -165,15 +199,11 @@ LDSRACE_INLINE void scatter(u8* base, const Row& offsets, LaneMask lanes, const 
       continue;
     }
     const auto stored = __builtin_bit_cast(std::array<u32, stride * chunkLanes>, data);
-    if (active == wholeChunk) {
 #pragma unroll
-      for (unsigned lane = 0; lane < chunkLanes; ++lane)
-        std::memcpy(base + chunkOffsets[lane], &stored[lane * stride], bytes);
-    } else {
-      for (const unsigned lane : LanesOf(active))
-        std::memcpy(base + chunkOffsets[lane], &stored[lane * stride], bytes);
-    }
+    for (unsigned lane = 0; lane < chunkLanes; ++lane)
+      std::memcpy(base + chunkOffsets[lane], &stored[lane * stride], bytes);
   }
+  [[clang::always_inline]] storeApart();
 }
 
 /// `gather` and `scatter` for one lane and any size, for the rare paths.

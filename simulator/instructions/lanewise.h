@@ -44,9 +44,10 @@ LDSRACE_INLINE Split toRegisters(T value, Mode mode) {
   }
 }
 
-/// Reads a flag from the mask in `op.scalars[0]`, and writes one to `op.scalarResult`.
+/// Reads a flag from the mask in `op.scalars[0]`. Writes any result to the active lanes, and
+/// returns those of them that raise a flag.
 template <class Function>
-void applyToLanes(Wave& wave, const MicroOp& op) {
+LDSRACE_INLINE LaneMask computeLanes(Wave& wave, const MicroOp& op) {
   using Traits = FunctionTraits<Function>;
   constexpr Signature signature = Traits::signature;
   constexpr bool isWide = signature.result.bits == 64;
@@ -82,9 +83,26 @@ void applyToLanes(Wave& wave, const MicroOp& op) {
   if constexpr (isWide)
     copyLanes(result[1], exec, high);
   if constexpr (signature.writesFlag)
-    wave.set(op.scalarResult, exec & lanesWhere([&](unsigned chunk) {
-                                return ChunkTruth(flagsOut.chunk(chunk)) < 0;
-                              }));
+    return exec & lanesWhere([&](unsigned chunk) { return ChunkTruth(flagsOut.chunk(chunk)) < 0; });
+  return 0;
+}
+
+/// Writes any flags to `op.scalarResult`. A comparison flips those in `op.immediate`.
+template <class Function>
+void applyToLanes(Wave& wave, const MicroOp& op) {
+  constexpr Signature signature = FunctionTraits<Function>::signature;
+  const LaneMask flags = computeLanes<Function>(wave, op);
+  if constexpr (signature.writesFlag)
+    wave.set(op.scalarResult, signature.hasResult ? flags : flags ^ (op.immediate & wave.exec()));
+}
+
+template <class Function, class IsUsual, class Usual>
+void applyUsually(Wave& wave, const MicroOp& op) {
+  if (computeLanes<IsUsual>(wave, op) == wave.exec()) [[likely]] {
+    [[clang::always_inline]] applyToLanes<Usual>(wave, op);
+  } else {
+    [[clang::always_inline]] applyToLanes<Function>(wave, op);
+  }
 }
 
 template <class Function>
@@ -128,6 +146,13 @@ struct VectorOperation {
 template <class Function>
 VectorOperation lanewise(Function function) {
   return {laneHandler(function), FunctionTraits<Function>::signature};
+}
+
+/// For a function whose rare cases cost much. `usual` runs in its place if `isUsual` holds in all
+/// active lanes, and must then give the same.
+template <class Function, class IsUsual, class Usual>
+VectorOperation lanewise(Function, IsUsual, Usual) {
+  return {vectorised<applyUsually<Function, IsUsual, Usual>>, FunctionTraits<Function>::signature};
 }
 
 } // namespace ldsrace::sim

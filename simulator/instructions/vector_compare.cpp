@@ -12,16 +12,14 @@ void addBothForms(InstructionTable& table, const std::string& name, VectorOperat
   table.add("v_cmpx_" + name, operation.as(VectorOperation::Form::WritingExec));
 }
 
-/// The handler flips its answer if the immediate is set.
 template <class T, class Operand = T, class Relation>
 void addRelation(InstructionTable& table, const char* name, const char* opposite, Relation) {
-  VectorOperation operation = lanewise([](Operand a, Operand b, Immediate flip) -> bool {
-    return Relation{}(a, b) != (flip.value != 0);
-  });
+  VectorOperation operation =
+      lanewise([](Operand a, Operand b) -> bool { return Relation{}(a, b); });
   // A literal is extended as `T` asks.
   operation.signature.sources.fill(Element<T>::type);
   addBothForms(table, name + suffixOf<T>(), operation);
-  operation.immediate = 1;
+  operation.immediate = allLanes;
   addBothForms(table, opposite + suffixOf<T>(), operation);
 }
 

@@ -84,6 +84,16 @@ LDSRACE_INLINE Flagged<T> scaleForDivision(T value, T denominator, T numerator) 
           false};
 }
 
+/// Of a size at which no step of a division is special, unless the numerator is zero.
+template <std::floating_point T>
+LDSRACE_INLINE bool isOrdinaryDivision(T denominator, T numerator) {
+  constexpr T large = sizeof(T) == 4 ? 0x1p47 : 0x1p383;
+  auto isModerate = [](T value) {
+    return bitsOf(std::abs(value)) - bitsOf(1 / large) < bitsOf(large) - bitsOf(1 / large);
+  };
+  return isModerate(denominator) && (isModerate(numerator) || numerator == 0);
+}
+
 // The last step of a division rounds once, also into the denormals. `c` is the scaled quotient.
 
 LDSRACE_INLINE f32 finishDivision(f32 a, f32 b, f32 c, bool rescale) {
@@ -101,12 +111,17 @@ LDSRACE_INLINE f64 finishDivision(f64 a, f64 b, f64 c, bool rescale) {
   return rescale ? rescaleQuotient(a, b, c) : std::fma(a, b, c);
 }
 
+template <std::floating_point T>
+LDSRACE_INLINE T signOfQuotient(T denominator, T numerator) {
+  return std::copysign(T{1}, std::bit_cast<T>(bitsOf(denominator) ^ bitsOf(numerator)));
+}
+
 template <class T>
 LDSRACE_INLINE T fixUpDivision(Real<T> quotient, Real<T> denominator, Real<T> numerator) {
   using R = Real<T>;
   constexpr R infinity = std::numeric_limits<R>::infinity();
   constexpr i32 underflowGap = -(FloatLayout<R>::bias + FloatLayout<R>::mantissaBits);
-  const R sign = std::signbit(numerator) == std::signbit(denominator) ? 1 : -1;
+  const R sign = signOfQuotient(denominator, numerator);
   if (std::isunordered(numerator, denominator))
     return quieted(std::isnan(numerator) ? numerator : denominator);
   if ((numerator == 0 && denominator == 0) || (std::isinf(numerator) && std::isinf(denominator)))
@@ -164,7 +179,9 @@ void addArithmetic(InstructionTable& table) {
   using Exponent = std::conditional_t<std::is_same_v<T, F16>, i16, i32>;
   const std::string type = suffixOf<T>();
   const VectorOperation fma = lanewise([](T a, T b, T c) { return fusedMultiplyAdd(a, b, c); });
-  const VectorOperation fixUp = lanewise([](T q, T d, T n) { return fixUpDivision<T>(q, d, n); });
+  const VectorOperation fixUp = lanewise([](T q, T d, T n) { return fixUpDivision<T>(q, d, n); },
+                                         [](T q, T d, T n) { return isOrdinaryDivision<R>(d, n) && (R(n) == 0 || !std::isnan(R(q))); },
+                                         [](T q, T d, T n) -> T { return std::copysign(R(n) == 0 ? 0 : R(q), signOfQuotient<R>(d, n)); });
   table.add("v_add" + type, lanewise([](T a, T b) -> T { return a + b; }));
   table.add("v_mul" + type, lanewise([](T a, T b) -> T { return a * b; }));
   table.add("v_fma" + type, fma);
@@ -185,8 +202,12 @@ void addArithmetic(InstructionTable& table) {
   table.add("v_div_fixup" + type, fixUp);
   table.add("v_div_fixup_legacy" + type, fixUp);
   if constexpr (!std::is_same_v<T, F16>) {
-    table.add("v_div_scale" + type, lanewise([](T a, T d, T n) { return scaleForDivision(a, d, n); }));
-    table.add("v_div_fmas" + type, lanewise([](T a, T b, T c, Flag rescale) { return finishDivision(a, b, c, rescale.value); }));
+    table.add("v_div_scale" + type, lanewise([](T a, T d, T n) { return scaleForDivision(a, d, n); },
+                                             [](T, T d, T n) { return isOrdinaryDivision(d, n); },
+                                             [](T a, T, T n) { return Flagged<T>{n == 0 ? std::numeric_limits<T>::quiet_NaN() : a, false}; }));
+    table.add("v_div_fmas" + type, lanewise([](T a, T b, T c, Flag rescale) { return finishDivision(a, b, c, rescale.value); },
+                                            [](Flag rescale) { return !rescale.value; },
+                                            [](T a, T b, T c) { return std::fma(a, b, c); }));
   }
 }
 

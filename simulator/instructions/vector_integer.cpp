@@ -33,6 +33,21 @@ LDSRACE_INLINE u32 permuteBytes(u32 high, u32 low, u32 selectors) {
   return result;
 }
 
+/// Selectors 8 to 11 pick signs, and those above 12 give ones.
+LDSRACE_INLINE bool picksBytesOrZeros(u32 selectors) {
+  const u32 special = (selectors >> 3 & 0x01010101) * 0xff;
+  return ((selectors & 0xf0f0f0f0) | ((selectors ^ 0x0c0c0c0c) & special)) == 0;
+}
+
+LDSRACE_INLINE u32 pickBytesOrZeros(u32 high, u32 low, u32 selectors) {
+  u32 result = 0;
+#pragma unroll
+  for (unsigned shift = 0; shift < 32; shift += 8)
+    result |= ((selectors & 4 << shift ? high : low) >> (selectors >> shift) % 4 * 8 & 0xff)
+              << shift;
+  return result & ~((selectors >> 3 & 0x01010101) * 0xff);
+}
+
 LDSRACE_INLINE u32 lookUpBits(u32 a, u32 b, u32 c, u32 table) {
   auto entry = [&](unsigned index) { return -(table >> index & 1); };
   auto choose = [](u32 condition, u32 ifOne, u32 ifZero) {
@@ -216,7 +231,9 @@ void addBitOperations(InstructionTable& table) {
   table.add("v_mbcnt_hi_u32_b32", lanewise([](u32 a, u32 b, LaneId l) { return std::popcount(l.value < 32 ? 0 : a & ~(~0U << l.value % 32)) + b; }));
   table.add("v_alignbit_b32", lanewise([](u32 a, u32 b, u32 n) { return funnelRight(a, b, n); }));
   table.add("v_alignbyte_b32", lanewise([](u32 a, u32 b, u32 n) { return funnelRight(a, b, 8 * n); }));
-  table.add("v_perm_b32", lanewise([](u32 a, u32 b, u32 selectors) { return permuteBytes(a, b, selectors); }));
+  table.add("v_perm_b32", lanewise([](u32 a, u32 b, u32 selectors) { return permuteBytes(a, b, selectors); },
+                                   [](u32, u32, u32 selectors) { return picksBytesOrZeros(selectors); },
+                                   [](u32 a, u32 b, u32 selectors) { return pickBytesOrZeros(a, b, selectors); }));
   table.add("v_prng_b32", lanewise([](u32 a) { return nextRandom(a); }));
 }
 

@@ -7,6 +7,8 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
+#include <random>
 
 namespace ldsrace::sim {
 namespace {
@@ -252,6 +254,59 @@ INSTANTIATE_TEST_SUITE_P(Formats, SmallFloats, testing::Values(
     SmallFormat{"gfx950", APFloat::Float6E3M2FN(), "v_cvt_scalef32_pk32_f32_bf6 v[16:47], v[4:9], 1.0 | v_mov_b32 v2, v16",
                 "v_cvt_scalef32_2xpk16_bf6_f32 v[32:37], v[4:19], v[4:19], 1.0 | v_mov_b32 v2, v32"}));
 // clang-format on
+
+/// The bits of numbers on both sides of where a division stops being ordinary, and of special ones.
+std::vector<uint64_t> divisionOperands(const llvm::fltSemantics& format, int largestOrdinary) {
+  using llvm::APFloat;
+  std::vector numbers{APFloat::getZero(format), APFloat::getZero(format, /*Negative=*/true),
+                      APFloat::getInf(format), APFloat::getNaN(format),
+                      APFloat::getSmallest(format)};
+  for (const int exponent : {0, largestOrdinary, largestOrdinary + 1, largestOrdinary + 3})
+    for (const char* significand : {"1", "-1.75"})
+      for (const int scale : {exponent, -exponent - 1})
+        numbers.push_back(scalbn(APFloat(format, significand), scale, APFloat::rmTowardZero));
+  std::vector<uint64_t> all;
+  for (const APFloat& number : numbers)
+    all.push_back(number.bitcastToAPInt().getZExtValue());
+  return all;
+}
+
+// Some instructions take a shortcut unless one of the wave's lanes is a special case.
+TEST_F(Arithmetic, ALaneComputesTheSameAloneAsBesideSpecialCases) {
+  const auto halves = divisionOperands(APFloat::IEEEhalf(), 12);
+  const auto singles = divisionOperands(APFloat::IEEEsingle(), 46);
+  const auto doubles = divisionOperands(APFloat::IEEEdouble(), 382);
+  const std::vector<uint64_t> selectors{0x03020100, 0x0c070c04, 0x0c0c0c0c, 0x05010400, 0x0d010203,
+                                        0x01080203, 0x0102ff03, 0x1c010203, 0x8fa1b2c3, 0x0102030b};
+  const std::string mixVcc = "s_and_b64 vcc, exec, 0x55555555 |";
+  std::minstd_rand random(1); // NOLINT(bugprone-random-generator-seed)
+  for (const auto& [code, values] :
+       {std::pair<std::string, const std::vector<uint64_t>*>{"v_div_fixup_f16 v10, v4, v6, v8",
+                                                             &halves},
+        {"v_div_fixup_f32 v10, v4, v6, v8", &singles},
+        {"v_div_fixup_f64 v[10:11], v[4:5], v[6:7], v[8:9]", &doubles},
+        {"v_div_scale_f32 v10, vcc, v6, v6, v8", &singles},
+        {"v_div_scale_f32 v10, vcc, v8, v6, v8", &singles},
+        {"v_div_scale_f64 v[10:11], vcc, v[8:9], v[6:7], v[8:9]", &doubles},
+        {mixVcc + "v_div_fmas_f32 v10, v4, v6, v8", &singles},
+        {mixVcc + "v_div_fmas_f64 v[10:11], v[4:5], v[6:7], v[8:9]", &doubles},
+        {"v_perm_b32 v10, v4, v6, v8", &selectors}})
+    for (unsigned round = 0; round < 16; ++round) {
+      for (size_t operand = 0; operand < 3 * 64; ++operand) {
+        const uint64_t value = (*values)[random() % values->size()];
+        std::memcpy(&data[2 * operand], &value, sizeof(value));
+      }
+      const std::string load = "v_lshlrev_b32 v3, 3, v0 | global_load_dwordx2 v[4:5], v3, s[4:5] |"
+                               "global_load_dwordx2 v[6:7], v3, s[4:5] offset:512 |"
+                               "global_load_dwordx2 v[8:9], v3, s[4:5] offset:1024 | s_waitcnt 0 |";
+      const std::string fold =
+          "s_mov_b64 vcc, 0 |" + code + "| v_addc_co_u32 v2, vcc, v10, v11, vcc |";
+      EXPECT_EQ(lanesAfter(load + "s_mov_b64 exec, 1 | next:" + fold +
+                           "s_lshl_b64 exec, exec, 1 | s_cbranch_execnz next"),
+                lanesAfter(load + fold))
+          << code;
+    }
+}
 
 TEST_F(Arithmetic, Gfx90aCodeRuns) {
   const Lanes lanes = lanesAfter("v_mov_b32 v4, 2.0 | v_mov_b32 v5, 1.0 | v_mac_f32 v5, v4, v4 |"

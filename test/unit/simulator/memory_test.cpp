@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <bit>
+#include <cstring>
+
 namespace ldsrace::sim {
 namespace {
 
@@ -25,7 +28,7 @@ TEST_F(Memory, EverySizeAndPatternIsLoadedAndStored) {
                                            {12, "dwordx3 v[4:6]", "dwordx3 v3, v[4:6]"},
                                            {16, "dwordx4 v[4:7]", "dwordx4 v3, v[4:7]"}})
     for (const unsigned stride : {0, bytes, 3 * bytes + 1})
-      for (const uint64_t exec : {~0ULL, 0xffff00000000f0f1ULL}) {
+      for (const uint64_t exec : {~0ULL, 0xffff00000000f0f1ULL, 0x8421ffff0ff01234ULL}) {
         options.allowAvx512 = !options.allowAvx512;
         std::ranges::copy(original, data.begin());
         const std::string code =
@@ -44,7 +47,48 @@ TEST_F(Memory, EverySizeAndPatternIsLoadedAndStored) {
       }
 }
 
+// Each 16 lanes have a start of their own. The last case of each size ends beyond the range.
+TEST_F(Memory, LdsReadsWithOneStride) {
+  constexpr unsigned ldsBytes = 1280;
+  for (uint32_t& word : data)
+    word *= 2654435761U;
+  std::string fill;
+  for (unsigned offset = 0; offset < ldsBytes; offset += 256)
+    fill += fmt::format("global_load_dword v2, v1, s[4:5] offset:{0} | s_waitcnt 0 | ds_write_b32 "
+                        "v1, v2 offset:{0} |",
+                        offset);
+  for (const auto& [bytes, read, lastRow] : {std::tuple{1U, "u8 v4", 0U},
+                                             {2, "u16 v4", 0},
+                                             {4, "b32 v4", 0},
+                                             {8, "b64 v[4:5]", 1},
+                                             {12, "b96 v[4:6]", 2},
+                                             {16, "b128 v[4:7]", 3}})
+    for (const unsigned stride : {0U, bytes})
+      for (const unsigned beyond : {0, 1}) {
+        const unsigned offset = ldsBytes + beyond - 3 * 272 - 15 * stride - bytes;
+        expectLanes(fill + fmt::format("v_and_b32 v3, 15, v0 | v_lshrrev_b32 v4, 4, v0 | v_xor_b32 "
+                                       "v4, 1, v4 | v_mul_u32_u24 v4, 272, v4 |"
+                                       "v_mad_u32_u24 v4, v3, {}, v4 | ds_read_{}, v4 offset:{} | "
+                                       "s_waitcnt 0 | v_mov_b32 v2, v{}",
+                                       stride, read, offset, 4 + lastRow),
+                    [&](Lane lane) {
+                      const unsigned address = offset + (lane / 16 ^ 1) * 272 + lane % 16 * stride;
+                      uint32_t value = 0;
+                      if (address + bytes <= ldsBytes)
+                        std::memcpy(&value,
+                                    reinterpret_cast<char*>(data.data()) + address + 4 * lastRow,
+                                    std::min(bytes, 4U));
+                      return value;
+                    });
+      }
+}
+
 // clang-format off
+TEST_F(Memory, OfLanesThatWriteOneAddressTheHighestWins) {
+  for (const uint64_t exec : {0x1234ffff5678ULL, 0xffff12345678ULL, 0x12345678ffffULL})
+    expectValue(fmt::format("v_mov_b32 v3, 0 | s_mov_b32 exec_lo, {} | s_mov_b32 exec_hi, {} | ds_write_b32 v3, v0 | s_mov_b64 exec, -1 | ds_read_b32 v2, v3", exec & UINT32_MAX, exec >> 32), std::bit_width(exec) - 1);
+}
+
 TEST_F(Memory, NarrowLoadsExtend) {
   data[0] = 0x8281;
   const std::string start = "v_mov_b32 v2, -1 | v_mov_b32 v3, 0 |";
