@@ -18,6 +18,8 @@ inline constexpr const char* lockstep = "LDSRACE_SIM_LOCKSTEP";
 inline constexpr const char* longSlices = "LDSRACE_SIM_LONG_SLICES";
 /// If 1, float sums and products that should round to the nearest round up, and if 2, down.
 inline constexpr const char* rounding = "LDSRACE_SIM_ROUNDING";
+/// If 0, only AVX2 is used, also where the host has AVX-512.
+inline constexpr const char* avx512 = "LDSRACE_SIM_AVX512";
 /// How many bytes past the end of each allocation a kernel may touch. The default is 0.
 inline constexpr const char* padding = "LDSRACE_SIM_PADDING";
 /// If 1, managed and pinned memory is mapped so that `ldsraceWasTouched` can watch it.

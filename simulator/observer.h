@@ -25,6 +25,8 @@ enum class AccessKind { Read, Write, Atomic };
 struct CodeSpan {
   uint32_t begin = 0;
   uint32_t end = 0;
+  /// Counts spans as they are translated. Several may begin at one address.
+  uint32_t serial = 0;
   bool skipsVectors = false;
   /// If not zero, the span is one instruction that adds `index` to the numbers of some registers:
   /// `s_movrel*`, or a vector one after `s_set_gpr_idx_on`. Bits 0 to 2 stand for the sources, and
@@ -36,6 +38,20 @@ struct CodeSpan {
 /// The operands that decide which values of a choice matter: the mask of a `v_cndmask`, SCC for an
 /// `s_cselect`, and both operands of a 64-bit scalar "and" or "or" that does not write EXEC.
 using Choice = std::array<uint64_t, 2>;
+
+/// A span that a wave runs.
+struct Step {
+  const CodeSpan* span = nullptr;
+  uint64_t exec = 0;
+  Choice choice{};
+};
+
+/// Room for a wave's steps. While there is some, a span that only computes is put there in place of
+/// a call to `beginSpan`. Such a span has no memory instruction, wait, barrier or end.
+struct Trail {
+  Step* next = nullptr;
+  Step* limit = nullptr;
+};
 
 /// For each offset, each lane touches the bytes at its address plus that offset.
 struct LdsAccess {
@@ -71,6 +87,8 @@ class WorkgroupObserver {
 public:
   virtual ~WorkgroupObserver() = default;
 
+  /// Asked once for each wave, before it runs. Null for none.
+  virtual Trail* trailOf(uint32_t /*wave*/) { return nullptr; }
   /// Before its first vector instruction, at the latest. The span lasts as long as the module.
   virtual void beginSpan(uint32_t /*wave*/, const CodeSpan&, uint64_t /*exec*/, Choice) {}
   virtual void accessLds(Site, const LdsAccess&) {}
@@ -103,6 +121,8 @@ struct WorkgroupInfo {
   std::array<uint32_t, 3> size{};
   /// Static and dynamic.
   uint32_t ldsBytes = 0;
+  /// The simulator does, and so may the observer.
+  bool usesAvx512 = false;
 };
 
 struct Observation {

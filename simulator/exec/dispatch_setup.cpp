@@ -208,7 +208,7 @@ void DispatchSetup::chooseUserRegisters() {
 }
 
 WorkgroupInfo DispatchSetup::workgroup(u64 number) const {
-  WorkgroupInfo group{.ldsBytes = header().packet.ldsBytes};
+  WorkgroupInfo group{.ldsBytes = header().packet.ldsBytes, .usesAvx512 = code.flavour.avx512};
   for (unsigned axis = 0; axis < 3; ++axis) {
     group.id[axis] = number % workgroupCounts[axis];
     number /= workgroupCounts[axis];
@@ -239,6 +239,8 @@ void DispatchSetup::startWave(Wave& wave, const WorkgroupInfo& group) const {
   const u32 rsrc2 = descriptor.compute_pgm_rsrc2;
   const u32 threads = group.size[0] * group.size[1] * group.size[2];
   const u32 firstThread = wave.index * laneCount;
+  const u32 threadIdAxes =
+      std::min(AMDHSA_BITS_GET(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID), 2U) + 1;
 
   std::fill_n(wave.scalars.begin(), scalar::exec, leftover);
   std::fill(wave.scalars.begin() + scalar::exec, wave.scalars.end(), 0);
@@ -254,9 +256,11 @@ void DispatchSetup::startWave(Wave& wave, const WorkgroupInfo& group) const {
 
   std::memset(wave.rows(RowId::vgpr(0)), leftoverByte, vgprCount * sizeof(Row));
   std::memset(wave.rows(RowId::agpr(0)), leftoverByte, agprCount * sizeof(Row));
-  writeThreadIds(wave.row(RowId::vgpr(0)), firstThread, group.size,
-                 std::min(AMDHSA_BITS_GET(rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID), 2U) +
-                     1);
+  if (wave.threadIdsFor != std::pair(group.size, threadIdAxes)) {
+    wave.threadIdsFor = {group.size, threadIdAxes};
+    writeThreadIds(wave.threadIds, firstThread, group.size, threadIdAxes);
+  }
+  wave.row(RowId::vgpr(0)) = wave.threadIds;
 
   wave.executed = 0;
   wave.state = Wave::State::Ready;

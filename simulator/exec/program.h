@@ -63,6 +63,7 @@ private:
   llvm::DenseMap<std::pair<u64, u32>, Block*> blocksByStart;
   std::deque<Block> blocks;
   llvm::BumpPtrAllocator storage;
+  u32 spanCount = 0;
 };
 
 class Program {

@@ -19,12 +19,35 @@ static void announceInstruction(Wave& wave, const MicroOp& op) {
   wave.group->observer->beginInstruction({wave.index, op.address});
 }
 
-static void announce(Wave& wave, const MicroOp& op, const CodeSpan& span) {
-  wave.group->observer->beginSpan(wave.index, span, wave.exec(),
-                                  {wave.get<u64>(op.scalars[0]), wave.get<u64>(op.scalars[1])});
+LDSRACE_INLINE static Choice choiceOf(const Wave& wave, const MicroOp& op) {
+  return {wave.get<u64>(op.scalars[0]), wave.get<u64>(op.scalars[1])};
 }
 
-static void announceSpan(Wave& wave, const MicroOp& op) { announce(wave, op, op.kept<CodeSpan>()); }
+static void announce(Wave& wave, const MicroOp& op, const CodeSpan& span) {
+  wave.group->observer->beginSpan(wave.index, span, wave.exec(), choiceOf(wave, op));
+}
+
+template <bool hasChoice>
+[[gnu::noinline]] static void announceSpan(Wave& wave, const MicroOp* op) {
+  wave.group->observer->beginSpan(wave.index, op->kept<CodeSpan>(), wave.exec(),
+                                  hasChoice ? choiceOf(wave, *op) : Choice());
+  [[clang::musttail]] return op[1].run(wave, op + 1);
+}
+
+template <bool hasChoice>
+static void announceComputation(Wave& wave, const MicroOp* op) {
+  Trail& trail = *wave.trail;
+  if (trail.next >= trail.limit) [[clang::musttail]]
+    return announceSpan<hasChoice>(wave, op);
+  *trail.next++ = {&op->kept<CodeSpan>(), wave.exec(), hasChoice ? choiceOf(wave, *op) : Choice()};
+  [[clang::musttail]] return op[1].run(wave, op + 1);
+}
+
+static bool onlyComputes(const isa::Instruction& instruction) {
+  using enum isa::Control;
+  return instruction.memory == isa::MemoryClass::None && instruction.wait == isa::WaitCounts() &&
+         !llvm::is_contained({Wait, Barrier, End}, instruction.control);
+}
 
 /// The same instruction with each index.
 using IndexedSpans = std::array<CodeSpan, 256>;
@@ -120,15 +143,18 @@ void Translator::addToSpan(const isa::Decoded& decoded) {
   const bool hasOptions =
       !instruction.sources[0].registers.empty() || !instruction.sources[1].registers.empty();
   const auto choice = hasOptions ? choiceOperands() : std::nullopt;
-  const CodeSpan alone{.begin = static_cast<u32>(address),
-                       .end = static_cast<u32>(nextAddress),
-                       .skipsVectors = currentMode.skipsVectors(),
-                       .indexedOperands = indexedOperands()};
+  CodeSpan alone{.begin = static_cast<u32>(address),
+                 .end = static_cast<u32>(nextAddress),
+                 .skipsVectors = currentMode.skipsVectors(),
+                 .indexedOperands = indexedOperands()};
   MicroOp announcement{.scalars = choice.value_or(std::array<ScalarOperand, 2>())};
   if (alone.indexedOperands != 0) {
     IndexedSpans spans;
-    for (auto [index, own] : llvm::enumerate(spans))
-      (own = alone).index = index;
+    for (auto [index, own] : llvm::enumerate(spans)) {
+      own = alone;
+      own.index = index;
+      own.serial = cache.spanCount++;
+    }
     announcement.immediate = keep(spans);
     emit(instruction.isVector ? plain<announceIndexedSpan<true>>
                               : plain<announceIndexedSpan<false>>,
@@ -138,18 +164,24 @@ void Translator::addToSpan(const isa::Decoded& decoded) {
   }
   const bool needsNewExec = span && span->changedExec && instruction.isVector;
   if (!span || choice || span->mode != currentMode ||
-      (needsNewExec && !span->canBeAnnouncedLater) ||
+      (needsNewExec && !span->canBeAnnouncedLater()) ||
       instruction.wait.vm != isa::WaitCounts::maxVm ||
       instruction.lds.kind == isa::LdsAccess::Kind::AsyncLoad) {
+    alone.serial = cache.spanCount++;
     announcement.immediate = keep(alone);
-    span = {reinterpret_cast<CodeSpan*>(announcement.immediate), currentMode, ops.size(), !choice};
-    emit(plain<announceSpan>, announcement);
+    span = {reinterpret_cast<CodeSpan*>(announcement.immediate), currentMode, ops.size(),
+            choice.has_value()};
+    emit(choice ? control<announceComputation<true>> : control<announceComputation<false>>,
+         announcement);
   } else if (needsNewExec) {
     std::rotate(&ops[span->announcement], &ops[span->announcement] + 1, std::to_address(ops.end()));
+    span->announcement = ops.size() - 1;
     span->changedExec = false;
   }
+  if (!onlyComputes(instruction))
+    ops[span->announcement].run = span->hasChoice ? announceSpan<true> : announceSpan<false>;
   span->code->end = nextAddress;
-  span->canBeAnnouncedLater &= !instruction.isVector;
+  span->hasVectorInstruction |= instruction.isVector;
   span->changedExec |= instruction.writes.overlaps(isa::execMask);
   if (instruction.control == isa::Control::Barrier)
     span.reset();

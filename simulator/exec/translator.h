@@ -90,12 +90,14 @@ private:
 
   /// The span that the next instruction may continue.
   struct OpenSpan {
+    bool canBeAnnouncedLater() const { return !hasChoice && !hasVectorInstruction; }
+
     CodeSpan* code;
     Mode mode;
     /// In `ops`.
     size_t announcement;
-    /// It has no choice and no vector instruction yet.
-    bool canBeAnnouncedLater;
+    bool hasChoice;
+    bool hasVectorInstruction = false;
     bool changedExec = false;
   };
 

@@ -81,8 +81,13 @@ struct Wave {
   u32 scratchBytes = 0;
   Row* scratch = nullptr;
   WorkgroupContext* group = nullptr;
+  /// Never null, but it may have no room.
+  Trail* trail = nullptr;
   /// Made on first use with late loads.
   std::unique_ptr<PendingLoads> pending;
+  /// What v0 started with last time, and for which size of workgroup and number of axes.
+  std::pair<std::array<u32, 3>, u32> threadIdsFor;
+  Row threadIds;
   std::array<Row, RowId::count> rowStorage;
 
   LDSRACE_INLINE Row* rows(RowId first) {

@@ -56,6 +56,8 @@ void Workgroup::start(const DispatchSetup& dispatch, u64 number) {
     wave->ldsBytes = ldsBytes;
     wave->scratch = scratch.get() + wave->index * rowsPerWave;
     wave->scratchBytes = dispatch.scratchBytes;
+    Trail* trail = observer ? observer->trailOf(wave->index) : nullptr;
+    wave->trail = trail ? trail : &noTrail;
     if (dispatch.options.lateLoads && !wave->pending)
       wave->pending = std::make_unique_for_overwrite<PendingLoads>();
     if (wave->pending)

@@ -45,6 +45,7 @@ private:
   WorkgroupInfo info;
   WorkgroupContext context;
   std::unique_ptr<WorkgroupObserver> observer;
+  Trail noTrail;
   std::vector<std::unique_ptr<Wave>> waves;
   size_t waveCount = 0;
   std::vector<Wave*> ready;

@@ -120,7 +120,8 @@ const sim::Options& simulatorOptions() {
       .lateLoads = readSetting(sim::environment::lateLoads, 0, 0, 1) == 1,
       .lockstep = readSetting(sim::environment::lockstep, 0, 0, 1) == 1,
       .longSlices = readSetting(sim::environment::longSlices, 0, 0, 1) == 1,
-      .rounding = static_cast<uint8_t>(readSetting(sim::environment::rounding, 0, 0, 2))};
+      .rounding = static_cast<uint8_t>(readSetting(sim::environment::rounding, 0, 0, 2)),
+      .allowAvx512 = readSetting(sim::environment::avx512, 1, 0, 1) == 1};
   return options;
 }
 

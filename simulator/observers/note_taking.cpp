@@ -25,21 +25,28 @@ LDSRACE_INLINE AccessKind kindOf(const sim::LdsAccess& access) {
   return isRead ? AccessKind::Read : AccessKind::Write;
 }
 
+LDSRACE_INLINE Record secondPartOf(Record record, const sim::LdsAccess& access) {
+  record.start += access.offsets[1] - access.offsets[0];
+  record.part = 1;
+  return record;
+}
+
 } // namespace
 
-LDSRACE_INLINE void WorkgroupChecker::enter(uint32_t index, WaitStates::State& state, LaneMask exec,
-                                            sim::Choice choice) {
+LDSRACE_INLINE void WorkgroupChecker::enter(uint32_t index, Span& span, WaitState after,
+                                            LaneMask exec, sim::Choice choice) {
   Wave& wave = waves[index];
-  Span& span = *state.span;
-  wave.path.steps.resize_for_overwrite(wave.path.steps.size() + 1);
-  wave.path.steps.back() = {&span, exec, choice};
-  states[index] = &state;
+  // With no load to wait for, a span that only computes changes nothing but the path.
+  wave.path.add({span.key, exec, choice},
+                /*isOpen=*/after == WaitState::Idle && wave.granulesInFlight == 0);
+  wave.span = &span;
+  wave.waitState = after;
   span.lanes[index] = exec;
   wave.ldsSite = span.ldsSites.data();
   wave.issued += span.vectorMemoryCount;
-  wave.lgkmIssued += span.issues;
-  wave.lgkmOutstanding =
-      __builtin_elementwise_min(wave.lgkmOutstanding + span.issues, span.mostLeft);
+  const PerQueue issues = span.issues;
+  wave.lgkmOutstanding = __builtin_elementwise_min(wave.lgkmOutstanding + issues, span.mostLeft);
+  wave.lgkmIssued += issues;
 }
 
 [[gnu::noinline]] LDSRACE_AVX2 void WorkgroupChecker::beginUnusualSpan(uint32_t index,
@@ -47,50 +54,58 @@ LDSRACE_INLINE void WorkgroupChecker::enter(uint32_t index, WaitStates::State& s
                                                                        LaneMask exec,
                                                                        sim::Choice choice) {
   Wave& wave = waves[index];
-  WaitStates::State& state = waitStates.follow(*states[index], key);
-  Span& span = *state.span;
+  Span& span = spans.of(key);
   if (!wave.loadsInFlight.empty() && wave.loadsInFlight.front().position + span.vmcnt < wave.issued)
     retire(index, wave.issued - span.vmcnt);
-  const LaneMask stillLoading = state.reissues ? span.lanes[index] : 0;
-  enter(index, state, exec, choice);
+  wave.path.makeRoom();
+  if (const WaitState after = WaitStates::shortcut(span, wave.waitState);
+      after != WaitState::Unknown) {
+    enter(index, span, after, exec, choice);
+    return;
+  }
+  const WaitStates::Passage& passage = waitStates.follow(wave.waitState, span);
+  const LaneMask stillLoading = passage.reissues ? span.lanes[index] : 0;
+  enter(index, span, passage.after, exec, choice);
   span.lanes[index] |= stillLoading;
-  if (!state.hazards.empty())
-    reportHazards(index, state.hazards, exec);
+  reportHazards(index, passage.hazards, exec);
 }
 
-LDSRACE_INLINE void WorkgroupChecker::beginSpan(uint32_t index, const sim::CodeSpan& span,
+LDSRACE_INLINE void WorkgroupChecker::beginSpan(uint32_t index, const sim::CodeSpan& key,
                                                 LaneMask exec, sim::Choice choice) {
   const Wave& wave = waves[index];
-  WaitStates::State* state = states[index]->recentFor(span);
-  if (state && state->isPlain && wave.granulesInFlight == 0 &&
-      wave.path.steps.size() < wave.path.steps.capacity()) [[likely]]
-    enter(index, *state, exec, choice);
+  Span* span = spans.recent(key);
+  const WaitState after = span ? WaitStates::shortcut(*span, wave.waitState) : WaitState::Unknown;
+  if (after != WaitState::Unknown && wave.granulesInFlight == 0 && wave.path.hasRoom()) [[likely]]
+    enter(index, *span, after, exec, choice);
   else
-    beginUnusualSpan(index, span, exec, choice);
+    beginUnusualSpan(index, key, exec, choice);
 }
 
-[[gnu::noinline]] Shape& WorkgroupChecker::internShape(Span::LdsSite& site,
-                                                       const sim::LdsAccess& access) {
-  const size_t before = shapes.sharedCount();
-  Shape& shape = shapes.intern(access.addresses, access.lanes, access.bytesPerLane);
-  if (shapes.sharedCount() != before)
-    site.novelty += noveltyOfNewShape;
-  else if (site.novelty != 0)
-    --site.novelty;
-  return shape;
+/// Null unless the access has the shape that its site had last time.
+LDSRACE_INLINE Shape* WorkgroupChecker::guessedShape(uint32_t index, const Span::LdsSite& site,
+                                                     const sim::LdsAccess& access) const {
+  Shape* guess = site.guesses[index];
+  if (!guess || guess->lanes != access.lanes || guess->bytesPerLane != access.bytesPerLane)
+    return nullptr;
+  return site.repeats || (shapes.shares(*guess) && guess->fits(access.addresses)) ? guess : nullptr;
 }
 
 LDSRACE_INLINE Shape& WorkgroupChecker::shapeOf(uint32_t index, Span::LdsSite& site,
                                                 const sim::LdsAccess& access) {
+  if (Shape* shape = guessedShape(index, site, access))
+    return *shape;
   Shape*& guess = site.guesses[index];
   if (!guess) [[unlikely]]
     noteSites(index, site);
-  else if (site.repeats ? guess->bytesPerLane == access.bytesPerLane
-                        : shapes.shares(*guess) &&
-                              guess->matches(access.addresses, access.lanes, access.bytesPerLane))
+  if (site.novelty < erratic) {
+    const size_t before = shapes.sharedCount();
+    guess = &shapes.intern(access.addresses, access.lanes, access.bytesPerLane);
+    if (shapes.sharedCount() != before)
+      site.novelty += noveltyOfNewShape;
+    else if (site.novelty != 0)
+      --site.novelty;
     return *guess;
-  if (site.novelty < erratic)
-    return *(guess = &internShape(site, access));
+  }
   if (++site.novelty == anotherTry)
     site.novelty = erratic / 2;
   guess = &shapes.takeUnshared();
@@ -98,8 +113,58 @@ LDSRACE_INLINE Shape& WorkgroupChecker::shapeOf(uint32_t index, Span::LdsSite& s
   return *guess;
 }
 
-LDSRACE_INLINE void WorkgroupChecker::access(sim::Site at, const sim::LdsAccess& access,
-                                             AccessKind kind) {
+/// For the first of the instruction's addresses.
+LDSRACE_INLINE Record WorkgroupChecker::recordOf(uint32_t index, const Span::LdsSite& site,
+                                                 const sim::LdsAccess& access, AccessKind kind,
+                                                 Shape& shape) const {
+  const Wave& wave = waves[index];
+  return {.shape = &shape,
+          .position = kind == AccessKind::LoadToLds ? wave.issued - wave.span->vectorMemoryCount
+                                                    : wave.path.end() - 1,
+          .start = access.addresses[shape.lowestLane] + access.offsets[0],
+          .site = site.address,
+          .number = wave.lgkmIssued[site.queue] - site.fromEnd,
+          .kind = kind,
+          .wave = static_cast<uint8_t>(index),
+          .isVolatile = access.scope == systemScope,
+          .swaps = kind == AccessKind::AtomicWrite && access.swaps,
+          .queue = site.queue};
+}
+
+LDSRACE_INLINE bool WorkgroupChecker::noteIfUsual(sim::Site at, const sim::LdsAccess& access,
+                                                  AccessKind kind) {
+  Wave& wave = waves[at.wave];
+  const Span::LdsSite& site = *wave.ldsSite;
+  if (site.address != at.address || wave.granulesInFlight != 0 || !records.hasRoomFor(2))
+    return false;
+  Shape* shape = guessedShape(at.wave, site, access);
+  if (!shape || (kind == AccessKind::Write && !shape->hasLanesKnownApart()))
+    return false;
+  const Record first = recordOf(at.wave, site, access, kind, *shape);
+  const bool hasSecond = kind == AccessKind::Read && access.offsetCount == 2;
+  const Record second = secondPartOf(first, access);
+  if (std::max(first.start, hasSecond ? second.start : 0) + shape->extent > group.ldsBytes)
+    return false;
+  ++wave.ldsSite;
+  if (writes(kind))
+    anyWrite = true;
+  records.addInRoom(first);
+  if (hasSecond)
+    records.addInRoom(second);
+  return true;
+}
+
+/// Each kind has its own copy of the code, which then needs few registers.
+LDSRACE_INLINE bool WorkgroupChecker::noteIfUsual(sim::Site at, const sim::LdsAccess& access) {
+  if (access.scope != 0)
+    return false;
+  if (access.kind == sim::AccessKind::Read)
+    return noteIfUsual(at, access, AccessKind::Read);
+  return access.kind == sim::AccessKind::Write && noteIfUsual(at, access, AccessKind::Write);
+}
+
+LDSRACE_INLINE void WorkgroupChecker::noteAndCheck(sim::Site at, const sim::LdsAccess& access,
+                                                   AccessKind kind) {
   if (access.lanes == 0)
     return;
   Wave& wave = waves[at.wave];
@@ -108,27 +173,11 @@ LDSRACE_INLINE void WorkgroupChecker::access(sim::Site at, const sim::LdsAccess&
     ++site;
   wave.ldsSite = site + 1;
   Shape& shape = shapeOf(at.wave, *site, access);
-  const uint64_t position = kind == AccessKind::LoadToLds
-                                ? wave.issued - wave.path.steps.back().span->vectorMemoryCount
-                                : wave.path.end() - 1;
-  const uint32_t number = wave.lgkmIssued[site->queue] - site->fromEnd;
-  const uint32_t base = access.addresses[shape.lowestLane];
+  const Record first = recordOf(at.wave, *site, access, kind, shape);
   anyWrite |= writes(kind);
   for (uint32_t part = 0; part < access.offsetCount; ++part) {
-    const uint32_t start = base + access.offsets[part];
-    records.resize_for_overwrite(records.size() + 1);
-    records.back() = {.shape = &shape,
-                      .position = position,
-                      .start = start,
-                      .site = at.address,
-                      .number = number,
-                      .kind = kind,
-                      .wave = static_cast<uint8_t>(at.wave),
-                      .part = static_cast<uint8_t>(part),
-                      .isVolatile = access.scope == systemScope,
-                      .swaps = kind == AccessKind::AtomicWrite && access.swaps,
-                      .queue = site->queue};
-    if (start + shape.extent > group.ldsBytes || wave.granulesInFlight != 0 ||
+    const Record& record = records.add(part == 0 ? first : secondPartOf(first, access));
+    if (record.start + shape.extent > group.ldsBytes || wave.granulesInFlight != 0 ||
         kind == AccessKind::LoadToLds || (kind == AccessKind::Write && shape.lanesOverlap()))
       checkAccess(access);
   }
@@ -136,7 +185,7 @@ LDSRACE_INLINE void WorkgroupChecker::access(sim::Site at, const sim::LdsAccess&
 
 /// For the coverage: the site, and those that share its guesses.
 void WorkgroupChecker::noteSites(uint32_t index, const Span::LdsSite& site) {
-  for (const Span::LdsSite& other : waves[index].path.steps.back().span->ldsSites)
+  for (const Span::LdsSite& other : waves[index].span->ldsSites)
     if (other.guesses == site.guesses)
       findings.addSite(other.address, /*isBarrier=*/false);
 }
@@ -154,20 +203,20 @@ void WorkgroupChecker::accessMemory(sim::Site site, const sim::MemoryAccess& acc
                 .start = static_cast<uint32_t>(
                     std::min<uint64_t>(highest - lowest + access.bytesPerLane, UINT32_MAX)),
                 .wave = static_cast<uint8_t>(site.wave)};
-  const std::vector<const Op*>& ops = waves[site.wave].path.steps.back().span->ops;
+  const std::vector<const Op*>& ops = waves[site.wave].span->ops;
   const Op& op =
       **llvm::partition_point(ops, [&](const Op* o) { return o->address < site.address; });
   if (!op.writes.empty() && access.bytesPerLane <= sizeof(uint64_t))
-    records.emplace_back(record).type = Type::GlobalRead;
+    records.add(record).type = Type::GlobalRead;
   if (access.kind != sim::AccessKind::Read && access.bytesPerLane <= sizeof(uint64_t))
-    records.emplace_back(record).type = Type::GlobalWrite;
+    records.add(record).type = Type::GlobalWrite;
 }
 
 void WorkgroupChecker::controlCache(sim::Site site) {
-  if (group.ldsBytes != 0 && waves[site.wave].path.steps.back().exec != 0)
-    records.push_back({.site = site.address,
-                       .type = Type::CacheControl,
-                       .wave = static_cast<uint8_t>(site.wave)});
+  if (group.ldsBytes != 0 && waves[site.wave].path.back().exec != 0)
+    records.add({.site = site.address,
+                 .type = Type::CacheControl,
+                 .wave = static_cast<uint8_t>(site.wave)});
 }
 
 void WorkgroupChecker::retire(uint32_t index, uint64_t position) {
@@ -176,13 +225,12 @@ void WorkgroupChecker::retire(uint32_t index, uint64_t position) {
   wave.granulesInFlight = 0;
   for (const Record& load : wave.loadsInFlight)
     wave.granulesInFlight |= granules.of(load);
-  records.push_back(
-      {.position = position, .type = Type::Retired, .wave = static_cast<uint8_t>(index)});
+  records.add({.position = position, .type = Type::Retired, .wave = static_cast<uint8_t>(index)});
 }
 
 void WorkgroupChecker::noteIssued(uint32_t index, uint32_t address) {
-  const Span& span = *waves[index].path.steps.back().span;
-  records.push_back(
+  const Span& span = *waves[index].span;
+  records.add(
       {.position = waves[index].issued - span.vectorMemoryCount + span.vectorMemoryBefore(address),
        .type = Type::Issued,
        .wave = static_cast<uint8_t>(index)});
@@ -197,22 +245,24 @@ public:
     onEnd();
   }
 
+  sim::Trail* trailOf(uint32_t wave) override { return &checker.waves[wave].path.trail; }
   LDSRACE_AVX2 void beginSpan(uint32_t wave, const sim::CodeSpan& span, uint64_t exec,
                               sim::Choice choice) override {
     checker.beginSpan(wave, span, exec, choice);
   }
   LDSRACE_AVX2 void accessLds(sim::Site site, const sim::LdsAccess& access) override {
-    checker.access(site, access, kindOf(access));
+    if (!checker.noteIfUsual(site, access))
+      accessUnusually(site, access);
   }
   LDSRACE_AVX2 void loadToLds(sim::Site site, const sim::LdsAccess& access) override {
-    checker.access(site, access, AccessKind::LoadToLds);
+    checker.noteAndCheck(site, access, AccessKind::LoadToLds);
   }
   void accessMemory(sim::Site site, const sim::MemoryAccess& access) override {
     checker.accessMemory(site, access);
   }
   void controlCache(sim::Site site) override { checker.controlCache(site); }
   void arriveAtBarrier(sim::Site site) override {
-    if (checker.barriersSeen.insert(site.address).second)
+    if (!std::exchange(checker.waves[site.wave].span->hasMetBarrier, true))
       checker.findings.addSite(site.address, /*isBarrier=*/true);
     checker.waves[site.wave].nextBarrier = site.address;
   }
@@ -224,6 +274,11 @@ protected:
   WorkgroupChecker& checker;
 
 private:
+  [[gnu::noinline]] LDSRACE_AVX2 void accessUnusually(sim::Site site,
+                                                      const sim::LdsAccess& access) {
+    checker.noteAndCheck(site, access, kindOf(access));
+  }
+
   std::function<void()> onEnd;
 };
 
@@ -233,17 +288,14 @@ public:
   using Listener::Listener;
 
   LDSRACE_AVX512 void accessLds(sim::Site site, const sim::LdsAccess& access) override {
-    if (access.kind == sim::AccessKind::Read && access.scope == 0)
-      checker.access(site, access, AccessKind::Read);
-    else
-      accessOtherwise(site, access);
+    if (!checker.noteIfUsual(site, access))
+      accessUnusually(site, access);
   }
 
 private:
-  /// Apart from plain reads, which are the most frequent event by far.
-  [[gnu::noinline]] LDSRACE_AVX512 void accessOtherwise(sim::Site site,
+  [[gnu::noinline]] LDSRACE_AVX512 void accessUnusually(sim::Site site,
                                                         const sim::LdsAccess& access) {
-    checker.access(site, access, kindOf(access));
+    checker.noteAndCheck(site, access, kindOf(access));
   }
 };
 
@@ -253,13 +305,11 @@ std::unique_ptr<sim::WorkgroupObserver> WorkgroupChecker::begin(const sim::Workg
   granules = Granules(info.ldsBytes);
   screen.reset(info.ldsBytes);
   waveCount = llvm::divideCeil(info.size[0] * info.size[1] * info.size[2], sim::laneCount);
-  states.fill(&waitStates.start());
   for (Wave& wave : activeWaves()) {
-    wave.path.steps.clear();
-    wave = {.path = {.steps = std::move(wave.path.steps)}};
+    wave.path.clear();
+    wave = {.path = std::move(wave.path)};
   }
-  static const bool isWide = sim::hostHasAvx512();
-  if (isWide)
+  if (info.usesAvx512)
     return std::make_unique<WideListener>(*this, std::move(onEnd));
   return std::make_unique<Listener>(*this, std::move(onEnd));
 }

@@ -5,8 +5,6 @@
 #include "simulator/observers/shapes.h"
 #include "simulator/observers/span.h"
 
-#include <llvm/ADT/SmallVector.h>
-
 namespace ldsrace::observer {
 
 using runtime::AccessKind;
@@ -52,27 +50,39 @@ struct Record {
   Queue queue : 1 = DsQueue;
 };
 
-/// A span that a wave ran.
-struct Step {
-  const Span* span = nullptr;
-  LaneMask exec = 0;
-  sim::Choice choice{};
-};
+/// A vector that can be added to without a test for room, and so without a call in the usual path.
+class Records {
+public:
+  Records() = default;
+  Records(const Records&) = delete;
 
-/// The latest part of the path that a wave took.
-struct Path {
-  [[nodiscard]] uint64_t end() const { return forgotten + steps.size(); }
-  /// The last step stays, since the wave is still in it.
-  void forgetPast() {
-    if (steps.size() < 2)
-      return;
-    forgotten = end() - 1;
-    steps.front() = steps.back();
-    steps.resize(1);
+  Record* begin() { return storage.data(); }
+  Record* end() { return next; }
+  Record& back() { return next[-1]; }
+  [[nodiscard]] size_t size() const { return next - storage.data(); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+
+  [[nodiscard]] bool hasRoomFor(ptrdiff_t count) const {
+    return std::to_address(storage.end()) - next >= count;
+  }
+  LDSRACE_INLINE Record& addInRoom(const Record& record) { return *next++ = record; }
+  LDSRACE_INLINE Record& add(const Record& record) {
+    if (!hasRoomFor(1)) [[unlikely]]
+      grow();
+    return addInRoom(record);
+  }
+  void dropLast() { --next; }
+  void clear() { next = storage.data(); }
+
+private:
+  [[gnu::noinline]] void grow() {
+    const size_t used = size();
+    storage.resize(2 * used + 64);
+    next = &storage[used];
   }
 
-  uint64_t forgotten = 0;
-  llvm::SmallVector<Step, 0> steps;
+  std::vector<Record> storage;
+  Record* next = nullptr;
 };
 
 /// LDS in at most 64 equal parts, so that a set of them is one word.

@@ -15,6 +15,12 @@ static_assert(!runtime::kindsConflict(AccessKind::Read, AccessKind::Read) &&
               !runtime::kindsConflict(AccessKind::AtomicWrite, AccessKind::AtomicWrite));
 
 LDSRACE_INLINE void mark(const Record& record, uint64_t* bitmap) {
+  // Merging its lanes into pieces pays only if the shape comes again.
+  if (!record.shape->isShared()) {
+    record.shape->forEachLane(record.start,
+                              [=](Piece piece) { bitmap[piece.index] |= piece.bytes; });
+    return;
+  }
   uint64_t* const first = bitmap + record.start / 64;
   const uint32_t shift = record.start % 64;
   const std::span<const Piece> pieces = record.shape->pieces();
@@ -42,18 +48,28 @@ LDSRACE_AVX2 bool Screen::findCandidates(std::span<const Record> records) {
   writesBegin.fill(UINT32_MAX);
   uint64_t written = 0;
   uint64_t notOnlyAtomically = 0;
-  for (const Record& record : records) {
-    if (!record.touchesLds())
-      continue;
+  auto touch = [&](const Record& record) {
     const uint64_t here = granules.of(record);
     touched[record.wave] |= here;
     notOnlyAtomically |= isAtomic(record.kind) ? 0 : here;
-    if (writes(record.kind)) {
-      written |= here;
+    nearWrites.push_back(&record);
+    return here;
+  };
+  nearWrites.clear();
+  for (const Record& record : records)
+    if (writes(record.kind) && record.touchesLds()) {
+      written |= touch(record);
       writesBegin[record.wave] = std::min(writesBegin[record.wave], record.start);
       writesEnd[record.wave] = std::max(writesEnd[record.wave], record.end());
     }
-  }
+  const auto begins = std::bit_cast<sim::Chunk>(writesBegin);
+  const auto ends = std::bit_cast<sim::Chunk>(writesEnd);
+  const uint32_t firstWritten = __builtin_reduce_min(begins);
+  const uint32_t beyondWritten = __builtin_reduce_max(ends);
+  for (const Record& record : records)
+    if (!writes(record.kind) && record.start < beyondWritten && record.touchesLds() &&
+        record.end() > firstWritten)
+      touch(record);
   uint64_t seen = 0;
   uint64_t shared = 0;
   for (const uint64_t ofWave : touched) {
@@ -64,11 +80,9 @@ LDSRACE_AVX2 bool Screen::findCandidates(std::span<const Record> records) {
   if (contested == 0)
     return false;
 
-  const auto begins = std::bit_cast<sim::Chunk>(writesBegin);
-  const auto ends = std::bit_cast<sim::Chunk>(writesEnd);
   bool anyMeets = false;
-  for (const Record& record : records) {
-    if (!record.touchesLds() || (granules.of(record) & contested) == 0)
+  for (const Record& record : llvm::make_pointee_range(nearWrites)) {
+    if ((granules.of(record) & contested) == 0)
       continue;
     const bool meetsOthersWrites =
         (sim::toMask((begins < record.end()) & (ends > record.start)) & ~(1U << record.wave)) != 0;

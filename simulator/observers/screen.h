@@ -27,6 +27,8 @@ private:
   uint64_t addWave(std::span<const Record* const> records, Words& used);
 
   Granules granules;
+  /// The writes, and the reads that lie between the first and the last byte written.
+  llvm::SmallVector<const Record*, 0> nearWrites;
   std::array<llvm::SmallVector<const Record*, 0>, maxWaves> candidates;
 
   // A bit for each byte of LDS. All are zero between calls.

@@ -32,11 +32,9 @@ struct Piece {
 };
 
 struct Shape {
-  /// Whether the access has this shape. If so, it starts at `addresses[lowestLane]`.
-  [[nodiscard]] LDSRACE_INLINE bool matches(Addresses addresses, LaneMask active,
-                                            uint32_t size) const {
-    if (active != lanes || size != bytesPerLane)
-      return false;
+  /// Whether an access with its lanes and size has this shape. If so, it starts at
+  /// `addresses[lowestLane]`.
+  [[nodiscard]] LDSRACE_INLINE bool fits(Addresses addresses) const {
     const uint32_t start = addresses[lowestLane];
     auto difference = [&](unsigned chunk) {
       return chunkOf(addresses, chunk) - start - offsets.chunk(chunk);
@@ -48,32 +46,33 @@ struct Shape {
   }
 
   LDSRACE_INLINE void assign(Addresses addresses, LaneMask active, uint32_t size) {
-    // Lanes that take no part stand in for the first that does.
-    const sim::Chunk first = addresses[sim::firstLane(active)];
-    std::array<sim::Chunk, sim::chunkCount> chunks;
-    sim::Chunk least = first;
-    sim::Chunk most = first;
-#pragma unroll
-    for (unsigned chunk = 0; chunk < sim::chunkCount; ++chunk) {
-      chunks[chunk] = sim::toTruth(sim::chunkOf(active, chunk)) ? chunkOf(addresses, chunk) : first;
-      least = __builtin_elementwise_min(least, chunks[chunk]);
-      most = __builtin_elementwise_max(most, chunks[chunk]);
-    }
-    const uint32_t lowest = __builtin_reduce_min(least);
-    sim::setLanes(offsets, sim::allLanes, [&](unsigned chunk) { return chunks[chunk] - lowest; });
     lanes = active;
-    extent = uint64_t{__builtin_reduce_max(most) - lowest} + size;
     bytesPerLane = size;
-    lowestLane = sim::firstLane(
-        active & sim::lanesWhere([&](unsigned chunk) { return chunks[chunk] == lowest; }));
-    overlap = Overlap::Unknown;
     cachedPieces.clear();
+    if (ascend(addresses, size))
+      assignAscending(addresses);
+    else
+      assignAny(addresses);
   }
 
   [[nodiscard]] bool isOneAddress() const { return extent == bytesPerLane; }
+  [[nodiscard]] bool isShared() const { return number != UINT32_MAX; }
+  [[nodiscard]] bool hasLanesKnownApart() const { return overlap == Overlap::None; }
 
-  // These two need an extent that fits in LDS.
+  // These three need an extent that fits in LDS.
 
+  /// Calls `add` with a `Piece` or two for each lane, as if the shape began at `start`.
+  template <class Add>
+  LDSRACE_INLINE void forEachLane(uint32_t start, Add add) const {
+    const uint32_t size = bytesPerLane;
+    const uint64_t bytes = (uint64_t{1} << size) - 1;
+    for (const unsigned lane : LanesOf(lanes)) {
+      const uint32_t address = start + offsets[lane];
+      add(Piece{bytes << address % 64, address / 64});
+      if (address % 64 + size > 64) [[unlikely]]
+        add(Piece{bytes >> (64 - address % 64), address / 64 + 1});
+    }
+  }
   /// The bytes that it covers, in no order.
   std::span<const Piece> pieces() {
     if (cachedPieces.empty())
@@ -100,6 +99,55 @@ private:
 
   LDSRACE_INLINE static sim::Chunk chunkOf(Addresses addresses, unsigned chunk) {
     return sim::loadUnaligned<sim::Chunk>(&addresses[chunk * sim::chunkLanes]);
+  }
+
+  /// Whether each lane's bytes come a little after those of the lane before, also where a lane
+  /// takes no part.
+  LDSRACE_INLINE static bool ascend(Addresses addresses, uint32_t size) {
+    sim::Chunk gaps = 0;
+#pragma unroll
+    for (unsigned chunk = 0; chunk < sim::chunkCount; ++chunk) {
+      const sim::Chunk own = chunkOf(addresses, chunk);
+      const sim::Chunk later =
+          chunk + 1 < sim::chunkCount ? chunkOf(addresses, chunk + 1) : addresses.back() + size;
+      gaps |= __builtin_shufflevector(own, later, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                                      16) -
+              own - size;
+    }
+    constexpr uint32_t largeGaps = ~0U << 20;
+    return sim::allEqual(gaps & largeGaps, 0);
+  }
+
+  LDSRACE_INLINE void assignAscending(Addresses addresses) {
+    lowestLane = sim::firstLane(lanes);
+    const uint32_t lowest = addresses[lowestLane];
+    extent = uint64_t{addresses[std::bit_width(lanes) - 1] - lowest} + bytesPerLane;
+    overlap = Overlap::None;
+    const LaneMask active = lanes;
+    sim::setLanes(offsets, sim::allLanes, [&](unsigned chunk) {
+      return sim::toTruth(sim::chunkOf(active, chunk)) ? chunkOf(addresses, chunk) - lowest : 0;
+    });
+  }
+
+  LDSRACE_INLINE void assignAny(Addresses addresses) {
+    // Lanes that take no part stand in for the first that does.
+    const LaneMask active = lanes;
+    const sim::Chunk first = addresses[sim::firstLane(active)];
+    std::array<sim::Chunk, sim::chunkCount> chunks;
+    sim::Chunk least = first;
+    sim::Chunk most = first;
+#pragma unroll
+    for (unsigned chunk = 0; chunk < sim::chunkCount; ++chunk) {
+      chunks[chunk] = sim::toTruth(sim::chunkOf(active, chunk)) ? chunkOf(addresses, chunk) : first;
+      least = __builtin_elementwise_min(least, chunks[chunk]);
+      most = __builtin_elementwise_max(most, chunks[chunk]);
+    }
+    const uint32_t lowest = __builtin_reduce_min(least);
+    sim::setLanes(offsets, sim::allLanes, [&](unsigned chunk) { return chunks[chunk] - lowest; });
+    extent = uint64_t{__builtin_reduce_max(most) - lowest} + bytesPerLane;
+    lowestLane = sim::firstLane(
+        active & sim::lanesWhere([&](unsigned chunk) { return chunks[chunk] == lowest; }));
+    overlap = Overlap::Unknown;
   }
 
   void findOverlap();

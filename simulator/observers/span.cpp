@@ -40,7 +40,7 @@ std::optional<Queue> queueOf(const Op& op) {
 
 } // namespace
 
-Span::Span(Code& code, const sim::CodeSpan& key) : vmcnt(code.at(key.begin)->wait.vm) {
+Span::Span(Code& code, const sim::CodeSpan& key) : key(&key), vmcnt(code.at(key.begin)->wait.vm) {
   // The simulator has decoded the same bytes.
   for (uint32_t address = key.begin; address < key.end;) {
     const Op* op = code.at(address);
@@ -104,6 +104,17 @@ uint32_t Span::vectorMemoryBefore(uint32_t address) const {
   return llvm::count_if(ops, [&](const Op* op) {
     return op->address < address && op->memory == isa::MemoryClass::Vector;
   });
+}
+
+Span& Spans::of(const sim::CodeSpan& key) {
+  if (Span* span = recent(key))
+    return *span;
+  return *(bySerial[key.serial % slotCount] = &all.try_emplace(&key, code, key).first->second);
+}
+
+void Spans::forgetPassages() {
+  for (auto& [key, span] : all)
+    span.passages = {};
 }
 
 } // namespace ldsrace::observer

@@ -77,11 +77,12 @@ bool ValueUse::execute(const Op& op, const Step& step) {
   return false;
 }
 
-ValueUse::Outcome ValueUse::follow(const Path& path, bool waveHasEnded) {
-  if (nextStep < path.forgotten)
+ValueUse::Outcome ValueUse::follow(const Path& path, Spans& spans, bool waveHasEnded) {
+  if (nextStep < path.begin())
     return Outcome::Used;
   for (; nextStep < path.end() && !(hasStarted && dependent.empty()); ++nextStep) {
-    const Step& step = path.steps[nextStep - path.forgotten];
+    const auto& [code, exec, choice] = path[nextStep];
+    const Step step{&spans.of(*code), exec, choice};
     for (const Op* op : step.span->ops) {
       if (hasStarted && execute(*op, step))
         return Outcome::Used;

@@ -5,6 +5,7 @@
 // an address or a branch, or until no register holds anything that depends on it.
 #pragma once
 
+#include "simulator/observers/path.h"
 #include "simulator/observers/record.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -22,10 +23,17 @@ public:
       : site(read.site), part(read.part), nextStep(read.position), lanes(lanes) {}
 
   /// Goes on from where it stopped last time.
-  Outcome follow(const Path& path, bool waveHasEnded);
+  Outcome follow(const Path& path, Spans& spans, bool waveHasEnded);
   [[nodiscard]] uint64_t instructionsFollowed() const { return followed; }
 
 private:
+  /// A sim::Step, with what is known about its span.
+  struct Step {
+    const Span* span;
+    LaneMask exec;
+    sim::Choice choice;
+  };
+
   void start(const Op& read);
   /// Returns whether the instruction uses the value for good.
   bool execute(const Op& op, const Step& step);

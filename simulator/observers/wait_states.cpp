@@ -52,22 +52,35 @@ bool issue(std::vector<Load>& loads, const Op& op, const Span& span) {
 
 } // namespace
 
-void WaitStates::keepOnly(std::span<State*> kept) {
-  const auto oldStates = std::exchange(states, {});
-  const auto oldLoads = std::exchange(loadSets, {});
-  for (State*& state : kept)
-    state = &stateOf(intern(*state->loads), nullptr);
+WaitState WaitStates::intern(std::vector<Load> loads) {
+  const auto [entry, isNew] =
+      states.try_emplace(std::move(loads), static_cast<WaitState>(loadSets.size()));
+  if (isNew)
+    loadSets.push_back(&entry->first);
+  return entry->second;
 }
 
-WaitStates::State& WaitStates::stateOf(const std::vector<Load>& before, const sim::CodeSpan* key) {
-  const auto [entry, isNew] = states.try_emplace({&before, key}, State{.loads = &before});
-  State& state = entry->second;
-  if (!isNew || !key)
-    return state;
-  Span& span = spans.try_emplace(key, code, *key).first->second;
-  state.span = &span;
-  std::vector<Load> loads = before;
-  std::vector<Hazard>& hazards = state.hazards;
+void WaitStates::keepOnly(std::span<WaitState* const> kept, Spans& spans) {
+  const WaitStates old = std::exchange(*this, {});
+  spans.forgetPassages();
+  for (WaitState* state : kept)
+    *state = intern(old.loadsOf(*state));
+}
+
+const WaitStates::Passage& WaitStates::follow(WaitState before, Span& span) {
+  const auto [entry, isNew] = passages.try_emplace({&span, static_cast<uint32_t>(before)});
+  Passage& passage = entry->second;
+  if (isNew)
+    passage = examine(before, span);
+  if (passage.isPlain() && shortcut(span, before) == WaitState::Unknown)
+    span.passages = {{{before, passage.after}, span.passages[0]}};
+  return passage;
+}
+
+WaitStates::Passage WaitStates::examine(WaitState before, const Span& span) {
+  Passage passage;
+  std::vector<Load> loads = loadsOf(before);
+  std::vector<Hazard>& hazards = passage.hazards;
   for (const Op* op : span.ops) {
     retire(loads, op->wait);
     for (const Load& load : loads)
@@ -78,11 +91,10 @@ WaitStates::State& WaitStates::stateOf(const std::vector<Load>& before, const si
           }))
         hazards.push_back(*hazard);
     if (op->memory != MemoryClass::None)
-      state.reissues |= issue(loads, *op, span);
+      passage.reissues |= issue(loads, *op, span);
   }
-  state.isPlain = hazards.empty() && !state.reissues;
-  state.loads = &intern(std::move(loads));
-  return state;
+  passage.after = intern(std::move(loads));
+  return passage;
 }
 
 } // namespace ldsrace::observer

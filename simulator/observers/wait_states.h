@@ -9,8 +9,9 @@
 #include "simulator/observers/span.h"
 #include "waitcheck/result.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <map>
-#include <set>
 
 namespace ldsrace::observer {
 
@@ -34,54 +35,42 @@ public:
     auto operator<=>(const Load&) const = default;
   };
 
-  /// Where a wave is: the span that it entered, and what is outstanding at the end of that.
-  struct State {
-    /// Null unless it has followed lately.
-    [[nodiscard]] State* recentFor(const sim::CodeSpan& key) const {
-      return recent[0].first == &key   ? recent[0].second
-             : recent[1].first == &key ? recent[1].second
-                                       : nullptr;
-    }
+  /// What happens to a wave that runs a span from some state.
+  struct Passage {
+    [[nodiscard]] bool isPlain() const { return !reissues && hazards.empty(); }
 
-    Span* span = nullptr;
-    /// The two states that followed most lately.
-    std::array<std::pair<const sim::CodeSpan*, State*>, 2> recent{};
+    WaitState after = WaitState::Idle;
     /// The span issues a load that is still outstanding from the last time.
     bool reissues = false;
-    /// It does not, and has no hazards.
-    bool isPlain = true;
-    /// Those of the span.
     std::vector<Hazard> hazards;
-    const std::vector<Load>* loads = nullptr;
   };
 
-  explicit WaitStates(Code& code) : code(code) {}
+  WaitStates() { intern({}); }
 
-  State& start() { return stateOf(intern({}), nullptr); }
-
-  State& follow(State& from, const sim::CodeSpan& span) {
-    if (State* next = from.recentFor(span))
-      return *next;
-    from.recent = {{{&span, &stateOf(*from.loads, &span)}, from.recent[0]}};
-    return *from.recent[0].second;
+  /// The state after the span, if a plain passage from `before` was taken lately. Else unknown.
+  static WaitState shortcut(const Span& span, WaitState before) {
+    const auto& [latest, other] = span.passages;
+    return latest.before == before  ? latest.after
+           : other.before == before ? other.after
+                                    : WaitState::Unknown;
   }
+  /// The result lasts until the next call.
+  const Passage& follow(WaitState before, Span& span);
 
-  [[nodiscard]] bool isLarge() const { return states.size() > 100'000; }
+  [[nodiscard]] bool isLarge() const { return passages.size() > 100'000; }
   /// Forgets all states. It replaces those given by ones with the same loads.
-  void keepOnly(std::span<State*> kept);
+  void keepOnly(std::span<WaitState* const> kept, Spans& spans);
 
 private:
-  const std::vector<Load>& intern(std::vector<Load> loads) {
-    return *loadSets.insert(std::move(loads)).first;
+  WaitState intern(std::vector<Load> loads);
+  [[nodiscard]] const std::vector<Load>& loadsOf(WaitState state) const {
+    return *loadSets[static_cast<size_t>(state)];
   }
-  /// `before` is from `intern`.
-  State& stateOf(const std::vector<Load>& before, const sim::CodeSpan* key);
+  Passage examine(WaitState before, const Span& span);
 
-  Code& code;
-  std::unordered_map<const sim::CodeSpan*, Span> spans;
-  std::set<std::vector<Load>> loadSets;
-  /// By what was outstanding before the span.
-  std::map<std::pair<const std::vector<Load>*, const sim::CodeSpan*>, State> states;
+  std::map<std::vector<Load>, WaitState> states;
+  std::vector<const std::vector<Load>*> loadSets;
+  llvm::DenseMap<std::pair<const Span*, uint32_t>, Passage> passages;
 };
 
 } // namespace ldsrace::observer

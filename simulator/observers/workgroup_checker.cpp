@@ -1,5 +1,7 @@
 #include "simulator/observers/workgroup_checker.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 namespace ldsrace::observer {
 namespace {
 
@@ -32,7 +34,7 @@ void WorkgroupChecker::checkAccess(const sim::LdsAccess& access) {
   Record& record = records.back();
   Wave& wave = waves[record.wave];
   if (record.start + record.shape->extent > group.ldsBytes && !clip(record, access)) {
-    records.pop_back();
+    records.dropLast();
     return;
   }
   if (record.kind == AccessKind::Write && record.shape->lanesOverlap())
@@ -145,8 +147,9 @@ void WorkgroupChecker::reportHazards(uint32_t index, std::span<const WaitStates:
 bool WorkgroupChecker::follow(Suspect& suspect, bool isLastChance) {
   using enum ValueUse::Outcome;
   const Wave& wave = waves[suspect.wave];
-  ValueUse::Outcome outcome =
-      findings.isKnownRace(suspect.finding) ? Used : suspect.use.follow(wave.path, wave.hasEnded);
+  ValueUse::Outcome outcome = findings.isKnownRace(suspect.finding)
+                                  ? Used
+                                  : suspect.use.follow(wave.path, spans, wave.hasEnded);
   if (outcome == Pending) {
     if (!isLastChance && suspect.use.instructionsFollowed() < longestFollow)
       return false;
@@ -240,7 +243,7 @@ void WorkgroupChecker::openBarrier() {
     wave.path.forgetPast();
     wave.barrier = wave.nextBarrier;
     for (const Record& access : wave.outstanding) {
-      Record& carried = records.emplace_back(access);
+      Record& carried = records.add(access);
       carried.type = Type::Carried;
       carried.position = access.queue == DsQueue ? wave.ageOf(access) : 0;
       anyWrite |= writes(access.kind);
@@ -250,7 +253,7 @@ void WorkgroupChecker::openBarrier() {
     anyWrite = true;
     noteIssued(index, *wave.barrier);
     for (const Record& load : wave.loadsInFlight)
-      records.emplace_back(load).type = Type::Carried;
+      records.add(load).type = Type::Carried;
   }
 }
 
@@ -263,10 +266,15 @@ void WorkgroupChecker::endWave(uint32_t index) {
 /// The run may be stopped before the next barrier. Checking ever more seldom keeps the work linear.
 void WorkgroupChecker::pause() {
   if (waitStates.isLarge())
-    waitStates.keepOnly(std::span(states).first(waveCount));
+    waitStates.keepOnly(
+        llvm::map_to_vector(activeWaves(), [](Wave& wave) { return &wave.waitState; }), spans);
+  // With no access to follow, a long path only crowds the cache.
+  if (records.empty() && !isExact && suspects.empty())
+    for (Wave& wave : activeWaves())
+      wave.path.forgetPast();
   const bool isFull =
       records.size() > mostRecords || shapes.size() > mostShapes ||
-      llvm::any_of(waves, [](const Wave& wave) { return wave.path.steps.size() > mostSteps; });
+      llvm::any_of(activeWaves(), [](const Wave& wave) { return wave.path.size() > mostSteps; });
   ++pauses;
   if (!isFull && (pauses < 2 || !std::has_single_bit(pauses)))
     return;
@@ -275,8 +283,8 @@ void WorkgroupChecker::pause() {
     forgetShapes();
     // Waves are in the midst of spans, where a site takes its twin's guess on trust.
     for (const auto [index, wave] : llvm::enumerate(activeWaves()))
-      if (!wave.path.steps.empty())
-        for (const Span::LdsSite& site : wave.path.steps.back().span->ldsSites)
+      if (wave.span)
+        for (const Span::LdsSite& site : wave.span->ldsSites)
           site.guesses[index] = nullptr;
   }
   if (isFull)

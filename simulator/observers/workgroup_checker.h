@@ -4,10 +4,9 @@
 #pragma once
 
 #include "simulator/observers/conflicts.h"
+#include "simulator/observers/path.h"
 #include "simulator/observers/screen.h"
 #include "simulator/observers/wait_states.h"
-
-#include <llvm/ADT/DenseSet.h>
 
 namespace ldsrace::observer {
 
@@ -15,7 +14,7 @@ namespace ldsrace::observer {
 class WorkgroupChecker {
 public:
   WorkgroupChecker(Code& code, Findings& findings)
-      : code(code), findings(findings), waitStates(code), conflicts(code) {}
+      : code(code), findings(findings), spans(code), conflicts(code) {}
 
   /// `onEnd` is called when the observer is destroyed, after which this can begin again.
   std::unique_ptr<sim::WorkgroupObserver> begin(const sim::WorkgroupInfo& info,
@@ -36,9 +35,12 @@ private:
     }
     [[nodiscard]] bool awaitsAny() const { return __builtin_reduce_or(lgkmOutstanding) != 0; }
 
+    /// The latest that the simulator did not add to the path itself.
+    Span* span = nullptr;
     /// The next one in the span.
     Span::LdsSite* ldsSite = nullptr;
     Path path;
+    WaitState waitState = WaitState::Idle;
     /// Vector memory operations.
     uint64_t issued = 0;
     PerQueue lgkmIssued = 0;
@@ -67,12 +69,19 @@ private:
   void beginSpan(uint32_t index, const sim::CodeSpan& span, LaneMask exec, sim::Choice choice);
   void beginUnusualSpan(uint32_t index, const sim::CodeSpan& span, LaneMask exec,
                         sim::Choice choice);
-  void enter(uint32_t index, WaitStates::State& state, LaneMask exec, sim::Choice choice);
-  void access(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
+  void enter(uint32_t index, Span& span, WaitState after, LaneMask exec, sim::Choice choice);
+  /// Returns false, having done nothing, unless the access has its site's last shape and needs none
+  /// of the checks that concern one wave.
+  bool noteIfUsual(sim::Site site, const sim::LdsAccess& access);
+  bool noteIfUsual(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
+  void noteAndCheck(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
+  Record recordOf(uint32_t index, const Span::LdsSite& site, const sim::LdsAccess& access,
+                  AccessKind kind, Shape& shape) const;
   void accessMemory(sim::Site site, const sim::MemoryAccess& access);
   void controlCache(sim::Site site);
+  Shape* guessedShape(uint32_t index, const Span::LdsSite& site,
+                      const sim::LdsAccess& access) const;
   Shape& shapeOf(uint32_t index, Span::LdsSite& site, const sim::LdsAccess& access);
-  Shape& internShape(Span::LdsSite& site, const sim::LdsAccess& access);
   void retire(uint32_t index, uint64_t position);
   void noteSites(uint32_t index, const Span::LdsSite& site);
   void noteIssued(uint32_t index, uint32_t address);
@@ -105,21 +114,20 @@ private:
 
   Code& code;
   Findings& findings;
+  Spans spans;
   WaitStates waitStates;
   Shapes shapes;
   Screen screen;
   Conflicts conflicts;
-  llvm::DenseSet<uint32_t> barriersSeen;
 
   sim::WorkgroupInfo group;
   Granules granules;
   uint32_t waveCount = 0;
   std::array<Wave, maxWaves> waves;
-  std::array<WaitStates::State*, maxWaves> states{};
   std::vector<Suspect> suspects;
 
   // Since the last barrier.
-  llvm::SmallVector<Record, 0> records;
+  Records records;
   bool anyWrite = false;
   /// Where a wave touched what it may still be loading.
   uint64_t ownConflicts = 0;

@@ -2,7 +2,8 @@
 // are no line tables, so the machine code alone decides.
 //
 // RUN: %hipcc -O2 %s -o %t.exe
-// RUN: for seed in 1 2 3; do exits 1 %run --seed $seed --report %t.json -- %t.exe 2>/dev/null && \
+// RUN: for seed in 1 2 3; do export LDSRACE_SIM_AVX512=$((seed & 1)); \
+// RUN:   exits 1 %run --seed $seed --report %t.json -- %t.exe 2>/dev/null && \
 // RUN:   %S/Inputs/verdicts.py %t.json | FileCheck %s --match-full-lines || exit 1; done
 #include "../races/Inputs/harness.h"
 

@@ -193,6 +193,35 @@ TEST_F(Running, SpansBeginAtBarriersSelectsWaitsAndUsesOfANewExec) {
               ElementsAre("16 bytes 0x3 0", "4 bytes 0x7 0", "12 bytes 0x7 5", "8 bytes 0x7 0"));
 }
 
+TEST_F(Running, SpansThatOnlyComputeGoOnTheTrailWhileItHasRoom) {
+  struct Trailed : WorkgroupObserver {
+    Trailed(std::span<Step> room, std::vector<uint64_t>& called)
+        : trail{room.data(), std::to_address(room.end())}, called(called) {}
+    Trail* trailOf(uint32_t) override { return &trail; }
+    void beginSpan(uint32_t, const CodeSpan&, uint64_t, Choice choice) override {
+      called.push_back(choice[0]);
+    }
+    Trail trail;
+    std::vector<uint64_t>& called;
+  };
+  std::array<Step, 2> room;
+  std::vector<uint64_t> called;
+  // Each select begins a span, and its mask numbers it.
+  std::string code;
+  int number = 0;
+  for (const char* rest : {"v_mov_b32 v3, 0", "ds_read_b32 v3, v1", "s_waitcnt lgkmcnt(0)",
+                           "s_barrier", "s_nop 0", "s_nop 0", "s_nop 0"})
+    code += fmt::format("s_mov_b64 vcc, {} | v_cndmask_b32 v2, v0, v1, vcc | {} |", ++number, rest);
+  ASSERT_FALSE(run(code, {.observation = {[&](const WorkgroupInfo&) {
+                            return std::make_unique<Trailed>(room, called);
+                          }}})
+                   .fault);
+  // The second is what follows the barrier.
+  EXPECT_EQ(room[0].choice[0], 1U);
+  EXPECT_EQ(room[1].choice[0], 0U);
+  EXPECT_THAT(called, ElementsAre(0, 2, 3, 4, 5, 6, 7));
+}
+
 TEST_F(Running, AnObserverCanFollowEveryInstruction) {
   struct Counter : WorkgroupObserver {
     explicit Counter(uint64_t& count) : count(count) {}
