@@ -25,6 +25,11 @@ LDSRACE_INLINE AccessKind kindOf(const sim::LdsAccess& access) {
   return isRead ? AccessKind::Read : AccessKind::Write;
 }
 
+/// Constant where the kind is.
+LDSRACE_INLINE uint32_t partsOf(const sim::LdsAccess& access, AccessKind kind) {
+  return writes(kind) ? 1 : access.offsetCount;
+}
+
 LDSRACE_INLINE Record secondPartOf(Record record, const sim::LdsAccess& access) {
   record.start += access.offsets[1] - access.offsets[0];
   record.part = 1;
@@ -141,13 +146,12 @@ LDSRACE_INLINE bool WorkgroupChecker::noteIfUsual(sim::Site at, const sim::LdsAc
   if (!shape || (kind == AccessKind::Write && !shape->hasLanesKnownApart()))
     return false;
   const Record first = recordOf(at.wave, site, access, kind, *shape);
-  const bool hasSecond = kind == AccessKind::Read && access.offsetCount == 2;
+  const bool hasSecond = partsOf(access, kind) == 2;
   const Record second = secondPartOf(first, access);
   if (std::max(first.start, hasSecond ? second.start : 0) + shape->extent > group.ldsBytes)
     return false;
   ++wave.ldsSite;
-  if (writes(kind))
-    anyWrite = true;
+  noteIfWrite(first);
   records.addInRoom(first);
   if (hasSecond)
     records.addInRoom(second);
@@ -174,13 +178,22 @@ LDSRACE_INLINE void WorkgroupChecker::noteAndCheck(sim::Site at, const sim::LdsA
   wave.ldsSite = site + 1;
   Shape& shape = shapeOf(at.wave, *site, access);
   const Record first = recordOf(at.wave, *site, access, kind, shape);
-  anyWrite |= writes(kind);
-  for (uint32_t part = 0; part < access.offsetCount; ++part) {
+  for (uint32_t part = 0; part < partsOf(access, kind); ++part) {
     const Record& record = records.add(part == 0 ? first : secondPartOf(first, access));
     if (record.start + shape.extent > group.ldsBytes || wave.granulesInFlight != 0 ||
         kind == AccessKind::LoadToLds || (kind == AccessKind::Write && shape.lanesOverlap()))
       checkAccess(access);
+    else
+      noteIfWrite(record);
   }
+}
+
+/// As for `noteIfUsual`.
+LDSRACE_INLINE void WorkgroupChecker::noteAndCheck(sim::Site at, const sim::LdsAccess& access) {
+  if (const AccessKind kind = kindOf(access); kind == AccessKind::Write)
+    noteAndCheck(at, access, AccessKind::Write);
+  else
+    noteAndCheck(at, access, kind);
 }
 
 /// For the coverage: the site, and those that share its guesses.
@@ -276,7 +289,7 @@ protected:
 private:
   [[gnu::noinline]] LDSRACE_AVX2 void accessUnusually(sim::Site site,
                                                       const sim::LdsAccess& access) {
-    checker.noteAndCheck(site, access, kindOf(access));
+    checker.noteAndCheck(site, access);
   }
 
   std::function<void()> onEnd;
@@ -295,7 +308,7 @@ public:
 private:
   [[gnu::noinline]] LDSRACE_AVX512 void accessUnusually(sim::Site site,
                                                         const sim::LdsAccess& access) {
-    checker.noteAndCheck(site, access, kindOf(access));
+    checker.noteAndCheck(site, access);
   }
 };
 

@@ -6,28 +6,32 @@
 
 namespace ldsrace::observer {
 
+/// The least that covers all that were added.
+struct Range {
+  void add(Range other) { *this = {std::min(begin, other.begin), std::max(end, other.end)}; }
+  [[nodiscard]] bool empty() const { return end == 0; }
+
+  uint32_t begin = UINT32_MAX;
+  uint32_t end = 0;
+};
+
 class Screen {
 public:
   void reset(uint32_t ldsBytes);
   /// The granules in which two waves conflict. Where they do, it may name others as well.
-  uint64_t findConflicts(std::span<const Record> records);
+  /// `written` covers the bytes of all records that write.
+  uint64_t findConflicts(std::span<const Record> records, Range written);
 
 private:
-  /// A range in the bitmaps.
-  struct Words {
-    void add(Words other) { *this = {std::min(begin, other.begin), std::max(end, other.end)}; }
-
-    uint32_t begin = UINT32_MAX;
-    uint32_t end = 0;
-  };
-
+  /// The granules that two waves touch, in ways that may conflict.
+  uint64_t findContested(std::span<const Record> records, Range writtenBytes);
   /// Returns false if no two of them can conflict.
-  bool findCandidates(std::span<const Record> records);
+  bool findCandidates(uint64_t contested);
   /// Returns granules in which the wave conflicts with those before it.
-  uint64_t addWave(std::span<const Record* const> records, Words& used);
+  uint64_t addWave(std::span<const Record* const> records, Range& usedWords);
 
   Granules granules;
-  /// The writes, and the reads that lie between the first and the last byte written.
+  /// The accesses that may still conflict.
   llvm::SmallVector<const Record*, 0> nearWrites;
   std::array<llvm::SmallVector<const Record*, 0>, maxWaves> candidates;
 

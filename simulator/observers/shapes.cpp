@@ -5,25 +5,25 @@
 namespace ldsrace::observer {
 
 /// Most shapes are aligned, so that lanes overlap only if they share a slot of `bytesPerLane`
-/// bytes. Each lane writes its number into its slot, and one per slot finds it there afterwards.
+/// bytes. Each lane writes its number into its slot, and finds a higher one there afterwards if it
+/// shares it.
 LDSRACE_AVX2 void Shape::findOverlap() {
-  std::array<uint8_t, 16384> owners;
+  constexpr uint32_t mostSlots = 16384;
   const unsigned shift = std::countr_zero(bytesPerLane);
-  const sim::Chunk any = offsets.chunk(0) | offsets.chunk(1) | offsets.chunk(2) | offsets.chunk(3);
-  if (extent >> shift > owners.size() || !std::has_single_bit(bytesPerLane) ||
-      !sim::allEqual(any & (bytesPerLane - 1), 0)) {
+  if (extent >> shift > mostSlots || !isAligned()) {
     findPieces();
     return;
   }
-  // Unrolled fully, these become vector code that moves each lane in and out of a register.
-#pragma clang loop vectorize(disable) unroll_count(4)
-  for (unsigned lane = 0; lane < sim::laneCount; ++lane)
-    owners[offsets[lane] >> shift] = lane;
-  int slotsUsed = 0;
-#pragma clang loop vectorize(disable) unroll_count(4)
-  for (unsigned lane = 0; lane < sim::laneCount; ++lane)
-    slotsUsed += owners[offsets[lane] >> shift] == static_cast<uint8_t>(lane);
-  overlap = slotsUsed == std::popcount(lanes) ? Overlap::None : Overlap::Some;
+  sim::Row slots;
+  sim::setLanes(slots, sim::allLanes, [&](unsigned chunk) {
+    const sim::Chunk spare = sim::chunkLaneIds + (mostSlots + chunk * sim::chunkLanes);
+    return sim::toTruth(sim::chunkOf(lanes, chunk)) ? offsets.chunk(chunk) >> shift : spare;
+  });
+  std::array<uint8_t, mostSlots + sim::laneCount> owners;
+  forEachLaneInTurn([&](unsigned lane) { owners[slots[lane]] = lane; });
+  unsigned sum = 0;
+  forEachLaneInTurn([&](unsigned lane) { sum += owners[slots[lane]]; });
+  overlap = sum == sim::laneCount * (sim::laneCount - 1) / 2 ? Overlap::None : Overlap::Some;
 }
 
 LDSRACE_AVX2 void Shape::findPieces() {
@@ -48,19 +48,12 @@ LDSRACE_AVX2 void Shape::findPieces() {
   overlap = twice != 0 ? Overlap::Some : Overlap::None;
 }
 
-LDSRACE_AVX2 Shape& Shapes::intern(Addresses addresses, LaneMask lanes, uint32_t bytes) {
+LDSRACE_AVX2 Shape& Shapes::addShared(Addresses addresses, LaneMask lanes, uint32_t bytes) {
   if (used == storage.size())
     storage.emplace_back().number = used;
-  Shape& fresh = storage[used];
+  Shape& fresh = storage[used++];
   fresh.assign(addresses, lanes, bytes);
-  sim::Chunk sum = 0;
-  for (unsigned chunk = 0; chunk < sim::chunkCount; ++chunk)
-    sum = sum * 31 + fresh.offsets.chunk(chunk);
-  const uint32_t mixed = __builtin_reduce_xor(sum * (sim::chunkLaneIds * 0x3c6ef372 + 0x9e3779b9));
-  Shape*& known = byHash[(mixed + lanes * 31 + bytes) * 0x9e3779b97f4a7c15 >> (64 - hashBits)];
-  if (!known || known->lanes != lanes || known->bytesPerLane != bytes || !known->fits(addresses))
-    known = &storage[used++];
-  return *known;
+  return fresh;
 }
 
 void Shapes::addUnshared() { unshared.push_back(std::make_unique<Shape>()); }

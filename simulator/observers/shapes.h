@@ -25,11 +25,24 @@ using sim::LaneMask;
 using sim::LanesOf;
 using Addresses = std::span<const uint32_t, sim::laneCount>;
 
+LDSRACE_INLINE sim::Chunk chunkOf(Addresses addresses, unsigned chunk) {
+  return sim::loadUnaligned<sim::Chunk>(&addresses[chunk * sim::chunkLanes]);
+}
+
 /// A bit for each of 64 bytes.
 struct Piece {
   uint64_t bytes;
   uint32_t index;
 };
+
+/// For a body that picks its own address. Unrolled fully, it would become vector code that moves
+/// each lane in and out of a register.
+template <class Body>
+LDSRACE_INLINE void forEachLaneInTurn(Body body) {
+#pragma clang loop vectorize(disable) unroll_count(8)
+  for (unsigned lane = 0; lane < sim::laneCount; ++lane)
+    body(lane);
+}
 
 struct Shape {
   /// Whether an access with its lanes and size has this shape. If so, it starts at
@@ -45,6 +58,11 @@ struct Shape {
     return (sim::lanesWhere([&](unsigned chunk) { return difference(chunk) != 0; }) & lanes) == 0;
   }
 
+  [[nodiscard]] LDSRACE_INLINE bool matches(Addresses addresses, LaneMask active,
+                                            uint32_t size) const {
+    return active == lanes && size == bytesPerLane && fits(addresses);
+  }
+
   LDSRACE_INLINE void assign(Addresses addresses, LaneMask active, uint32_t size) {
     lanes = active;
     bytesPerLane = size;
@@ -56,6 +74,12 @@ struct Shape {
   }
 
   [[nodiscard]] bool isOneAddress() const { return extent == bytesPerLane; }
+  /// Its size is a power of two that divides each offset.
+  [[nodiscard]] LDSRACE_INLINE bool isAligned() const {
+    const sim::Chunk any =
+        offsets.chunk(0) | offsets.chunk(1) | offsets.chunk(2) | offsets.chunk(3);
+    return std::has_single_bit(bytesPerLane) && sim::allEqual(any & (bytesPerLane - 1), 0);
+  }
   [[nodiscard]] bool isShared() const { return number != UINT32_MAX; }
   [[nodiscard]] bool hasLanesKnownApart() const { return overlap == Overlap::None; }
 
@@ -96,10 +120,6 @@ struct Shape {
 
 private:
   enum class Overlap : uint8_t { Unknown, None, Some };
-
-  LDSRACE_INLINE static sim::Chunk chunkOf(Addresses addresses, unsigned chunk) {
-    return sim::loadUnaligned<sim::Chunk>(&addresses[chunk * sim::chunkLanes]);
-  }
 
   /// Whether each lane's bytes come a little after those of the lane before, also where a lane
   /// takes no part.
@@ -161,7 +181,20 @@ private:
 class Shapes {
 public:
   /// `lanes` is not empty.
-  Shape& intern(Addresses addresses, LaneMask lanes, uint32_t bytes);
+  LDSRACE_INLINE Shape& intern(Addresses addresses, LaneMask lanes, uint32_t bytes) {
+    const uint32_t first = addresses[sim::firstLane(lanes)];
+    sim::Chunk sum = 0;
+#pragma unroll
+    for (unsigned chunk = 0; chunk < sim::chunkCount; ++chunk)
+      sum = sum * 33 +
+            (sim::toTruth(sim::chunkOf(lanes, chunk)) ? chunkOf(addresses, chunk) - first : 0);
+    const uint32_t mixed =
+        __builtin_reduce_xor(sum * (sim::chunkLaneIds * 0x3c6ef372 + 0x9e3779b9));
+    Shape*& known = byHash[(mixed + lanes * 31 + bytes) * 0x9e3779b97f4a7c15 >> (64 - hashBits)];
+    if (!known || !known->matches(addresses, lanes, bytes))
+      known = &addShared(addresses, lanes, bytes);
+    return *known;
+  }
   /// For the caller to assign.
   Shape& takeUnshared() {
     if (unsharedUsed == unshared.size()) [[unlikely]]
@@ -179,6 +212,7 @@ public:
 private:
   static constexpr unsigned hashBits = 12;
 
+  Shape& addShared(Addresses addresses, LaneMask lanes, uint32_t bytes);
   void addUnshared();
 
   /// A collision only has a shape stored twice.

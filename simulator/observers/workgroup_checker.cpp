@@ -37,6 +37,7 @@ void WorkgroupChecker::checkAccess(const sim::LdsAccess& access) {
     records.dropLast();
     return;
   }
+  noteIfWrite(record);
   if (record.kind == AccessKind::Write && record.shape->lanesOverlap())
     checkLanes(record, access);
   if (record.kind == AccessKind::LoadToLds) {
@@ -182,7 +183,7 @@ void WorkgroupChecker::check(bool isBarrier) {
     std::erase_if(suspects, [&](Suspect& suspect) { return follow(suspect, false); });
   uint64_t contested = ~uint64_t{0};
   if (!isExact)
-    contested = anyWrite ? ownConflicts | screen.findConflicts(records) : 0;
+    contested = written.empty() ? 0 : ownConflicts | screen.findConflicts(records, written);
   if (!isBarrier && (contested != 0 || records.size() > mostRecords || shapes.size() > mostShapes))
     contested = ~uint64_t{0};
   if (contested == 0)
@@ -235,7 +236,8 @@ void WorkgroupChecker::openBarrier() {
   if (isExact)
     conflicts.clear();
   dropRecords();
-  anyWrite = isExact = false;
+  written = {};
+  isExact = false;
   ownConflicts = pauses = 0;
   forgetShapes();
   for (uint32_t index = 0; index < waveCount; ++index) {
@@ -246,14 +248,15 @@ void WorkgroupChecker::openBarrier() {
       Record& carried = records.add(access);
       carried.type = Type::Carried;
       carried.position = access.queue == DsQueue ? wave.ageOf(access) : 0;
-      anyWrite |= writes(access.kind);
+      noteIfWrite(carried);
     }
     if (wave.loadsInFlight.empty())
       continue;
-    anyWrite = true;
     noteIssued(index, *wave.barrier);
-    for (const Record& load : wave.loadsInFlight)
+    for (const Record& load : wave.loadsInFlight) {
       records.add(load).type = Type::Carried;
+      noteIfWrite(load);
+    }
   }
 }
 

@@ -74,6 +74,7 @@ private:
   /// of the checks that concern one wave.
   bool noteIfUsual(sim::Site site, const sim::LdsAccess& access);
   bool noteIfUsual(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
+  void noteAndCheck(sim::Site site, const sim::LdsAccess& access);
   void noteAndCheck(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
   Record recordOf(uint32_t index, const Span::LdsSite& site, const sim::LdsAccess& access,
                   AccessKind kind, Shape& shape) const;
@@ -82,6 +83,10 @@ private:
   Shape* guessedShape(uint32_t index, const Span::LdsSite& site,
                       const sim::LdsAccess& access) const;
   Shape& shapeOf(uint32_t index, Span::LdsSite& site, const sim::LdsAccess& access);
+  void noteIfWrite(const Record& record) {
+    if (writes(record.kind))
+      written.add({record.start, record.end()});
+  }
   void retire(uint32_t index, uint64_t position);
   void noteSites(uint32_t index, const Span::LdsSite& site);
   void noteIssued(uint32_t index, uint32_t address);
@@ -128,7 +133,8 @@ private:
 
   // Since the last barrier.
   Records records;
-  bool anyWrite = false;
+  /// The bytes of the records that write.
+  Range written;
   /// Where a wave touched what it may still be loading.
   uint64_t ownConflicts = 0;
   /// Earlier records have gone to the exact check, so all others must.
