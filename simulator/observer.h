@@ -61,10 +61,10 @@ struct LdsAccess {
   uint32_t bytesPerLane = 0;
   std::span<const uint32_t, 64> addresses;
   std::array<uint32_t, 2> offsets{};
-  /// Two only for `ds_read2`. An instruction that writes twice gives two accesses.
+  /// Two only for `ds_read2` and `ds_write2`. A `ds_wrxchg2` gives two accesses.
   uint32_t offsetCount = 1;
-  /// What a write stores: dword `d` of a lane is at `64 * d + lane`. Empty for other accesses.
-  std::span<const uint32_t> data;
+  /// Only for a write, what it stores at each offset: dword `d` of a lane is at `64 * d + lane`.
+  std::array<const uint32_t*, 2> data{};
   /// The `sc0` and `sc1` bits of a `flat_` instruction, as bits 0 and 1.
   uint32_t scope = 0;
   /// It is a `ds_cmpst`, and the comparison of its first lane holds.

@@ -94,9 +94,6 @@ struct Wave {
     return reinterpret_cast<Row*>(reinterpret_cast<char*>(rowStorage.data()) + first.byteOffset());
   }
   LDSRACE_INLINE Row& row(RowId id) { return *rows(id); }
-  std::span<const u32> dwords(RowId first, size_t rowCount) {
-    return {row(first).lanes.data(), rowCount * laneCount};
-  }
 
   /// Of a register, or of a pair if `T` is that wide.
   template <class T>

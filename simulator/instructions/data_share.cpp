@@ -144,23 +144,23 @@ void announceAccess(Wave& wave, const MicroOp& op) {
        wave.row(op.sources[0]).lanes,
        {static_cast<u32>(op.scalars[0].constant), static_cast<u32>(op.scalars[1].constant)},
        offsetCount,
-       wave.dwords(op.sources[1], kind == AccessKind::Write ? rowsFor(bytes) : 0),
+       {wave.row(op.sources[1]).lanes.data(), wave.row(op.sources[2]).lanes.data()},
        /*scope=*/0,
        compares && firstLaneFindsItsValue(wave, op, bytes)});
 }
 
 void emitAnnouncement(Translator& translator, AccessShape shape, RowId address,
-                      std::array<u32, 2> offsets, RowId data = {}) {
+                      std::array<u32, 2> offsets, std::array<RowId, 2> data = {}) {
   if (translator.flavour().observed)
     translator.emit(shape.compares ? plain<announceAccess<true>> : plain<announceAccess<false>>,
-                    {.sources = {address, data},
+                    {.sources = {address, data[0], data[1]},
                      .scalars = {ScalarOperand::of(offsets[0]), ScalarOperand::of(offsets[1])},
                      .immediate = translator.keep(shape)});
 }
 
 void emitAccess(Translator& translator, Handler handler, AccessShape shape, u32 offset,
                 MicroOp op) {
-  emitAnnouncement(translator, shape, op.sources[0], {offset}, op.sources[1]);
+  emitAnnouncement(translator, shape, op.sources[0], {offset}, {op.sources[1]});
   op.scalars[0] = ScalarOperand::of(offset);
   translator.emit(handler, op);
 }
@@ -243,8 +243,13 @@ void addTwoAddresses(InstructionTable& table, const std::string& infix, u32 unit
     const LdsFields fields(translator);
     const auto offsets = offsetsOf(fields);
     // With equal offsets only the first value is written.
-    for (unsigned index = 0; index < (offsets[0] == offsets[1] ? 1 : 2); ++index)
-      emitWrite(translator, bytes, fields.address, offsets[index], fields.data[index]);
+    const unsigned count = offsets[0] == offsets[1] ? 1 : 2;
+    emitAnnouncement(translator, {AccessKind::Write, bytes, count}, fields.address, offsets,
+                     fields.data);
+    for (unsigned index = 0; index < count; ++index)
+      translator.emit(vectorised<writeLds<bytes>>,
+                      {.sources = {fields.address, fields.data[index]},
+                       .scalars = {ScalarOperand::of(offsets[index])}});
     emitDelivery(translator, Counter::Lds);
   });
   const AtomicOperation* swap =

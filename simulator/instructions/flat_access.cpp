@@ -291,13 +291,12 @@ void announceAccess(Wave& wave, const MicroOp& op) {
   if (wantsAll || (globalLanes != 0 && maySynchronise(access)))
     wave.group->observer->accessMemory(
         site, {access.kind, wantsAll ? lanes : globalLanes, access.bytes, addresses, access.scope});
-  const unsigned dataRows = access.kind == AccessKind::Write ? rowsFor(access.bytes) : 0;
   if (ldsLanes != 0 && access.reach == Reach::Anywhere)
     wave.group->observer->accessLds(site, {.kind = access.kind,
                                            .lanes = ldsLanes,
                                            .bytesPerLane = access.bytes,
                                            .addresses = offsets.lanes,
-                                           .data = wave.dwords(op.sources[2], dataRows),
+                                           .data = {wave.row(op.sources[2]).lanes.data()},
                                            .scope = access.scope});
 }
 

@@ -8,10 +8,10 @@ namespace {
 using Type = Record::Type;
 
 /// A site whose `novelty` gets here stops looking for its shapes, and tries again at the second.
-constexpr uint16_t erratic = 512;
-constexpr uint16_t anotherTry = 16384;
+constexpr uint16_t erratic = 4096;
+constexpr uint16_t anotherTry = 32768;
 /// A shape that is found again takes away one.
-constexpr uint16_t noveltyOfNewShape = 8;
+constexpr uint16_t noveltyOfNewShape = 64;
 
 /// `sc0 sc1`: the compiler sets both for system scope, and also for a volatile access.
 constexpr uint32_t systemScope = 3;
@@ -23,11 +23,6 @@ LDSRACE_INLINE AccessKind kindOf(const sim::LdsAccess& access) {
   if (access.scope != 0 && access.scope != systemScope && access.bytesPerLane <= widestAtomic)
     return isRead ? AccessKind::AtomicRead : AccessKind::AtomicWrite;
   return isRead ? AccessKind::Read : AccessKind::Write;
-}
-
-/// Constant where the kind is.
-LDSRACE_INLINE uint32_t partsOf(const sim::LdsAccess& access, AccessKind kind) {
-  return writes(kind) ? 1 : access.offsetCount;
 }
 
 LDSRACE_INLINE Record secondPartOf(Record record, const sim::LdsAccess& access) {
@@ -136,25 +131,43 @@ LDSRACE_INLINE Record WorkgroupChecker::recordOf(uint32_t index, const Span::Lds
           .queue = site.queue};
 }
 
-LDSRACE_INLINE bool WorkgroupChecker::noteIfUsual(sim::Site at, const sim::LdsAccess& access,
-                                                  AccessKind kind) {
-  Wave& wave = waves[at.wave];
-  const Span::LdsSite& site = *wave.ldsSite;
-  if (site.address != at.address || wave.granulesInFlight != 0 || !records.hasRoomFor(2))
+LDSRACE_INLINE bool WorkgroupChecker::addIfHarmless(uint32_t index, const Span::LdsSite& site,
+                                                    const sim::LdsAccess& access, AccessKind kind,
+                                                    Shape& shape) {
+  if (waves[index].granulesInFlight != 0 || kind == AccessKind::LoadToLds ||
+      !records.hasRoomFor(2) || (kind == AccessKind::Write && !shape.hasLanesKnownApart()))
     return false;
-  Shape* shape = guessedShape(at.wave, site, access);
-  if (!shape || (kind == AccessKind::Write && !shape->hasLanesKnownApart()))
-    return false;
-  const Record first = recordOf(at.wave, site, access, kind, *shape);
-  const bool hasSecond = partsOf(access, kind) == 2;
+  const Record first = recordOf(index, site, access, kind, shape);
   const Record second = secondPartOf(first, access);
-  if (std::max(first.start, hasSecond ? second.start : 0) + shape->extent > group.ldsBytes)
+  const bool hasSecond = access.offsetCount == 2;
+  if (std::max(first.start, hasSecond ? second.start : 0) + shape.extent > group.ldsBytes)
     return false;
-  ++wave.ldsSite;
   noteIfWrite(first);
   records.addInRoom(first);
-  if (hasSecond)
+  if (hasSecond) {
+    noteIfWrite(second);
     records.addInRoom(second);
+  }
+  return true;
+}
+
+[[gnu::noinline]] void WorkgroupChecker::addAndCheck(uint32_t index, const Span::LdsSite& site,
+                                                     const sim::LdsAccess& access, AccessKind kind,
+                                                     Shape& shape) {
+  const Record first = recordOf(index, site, access, kind, shape);
+  for (uint32_t part = 0; part < access.offsetCount; ++part) {
+    records.add(part == 0 ? first : secondPartOf(first, access));
+    checkAccess(access);
+  }
+}
+
+LDSRACE_INLINE bool WorkgroupChecker::noteIfUsual(sim::Site at, const sim::LdsAccess& access,
+                                                  AccessKind kind) {
+  Span::LdsSite*& site = waves[at.wave].ldsSite;
+  Shape* shape = site->address == at.address ? guessedShape(at.wave, *site, access) : nullptr;
+  if (!shape || !addIfHarmless(at.wave, *site, access, kind, *shape))
+    return false;
+  ++site;
   return true;
 }
 
@@ -167,8 +180,8 @@ LDSRACE_INLINE bool WorkgroupChecker::noteIfUsual(sim::Site at, const sim::LdsAc
   return access.kind == sim::AccessKind::Write && noteIfUsual(at, access, AccessKind::Write);
 }
 
-LDSRACE_INLINE void WorkgroupChecker::noteAndCheck(sim::Site at, const sim::LdsAccess& access,
-                                                   AccessKind kind) {
+LDSRACE_INLINE void WorkgroupChecker::note(sim::Site at, const sim::LdsAccess& access,
+                                           AccessKind kind) {
   if (access.lanes == 0)
     return;
   Wave& wave = waves[at.wave];
@@ -177,23 +190,18 @@ LDSRACE_INLINE void WorkgroupChecker::noteAndCheck(sim::Site at, const sim::LdsA
     ++site;
   wave.ldsSite = site + 1;
   Shape& shape = shapeOf(at.wave, *site, access);
-  const Record first = recordOf(at.wave, *site, access, kind, shape);
-  for (uint32_t part = 0; part < partsOf(access, kind); ++part) {
-    const Record& record = records.add(part == 0 ? first : secondPartOf(first, access));
-    if (record.start + shape.extent > group.ldsBytes || wave.granulesInFlight != 0 ||
-        kind == AccessKind::LoadToLds || (kind == AccessKind::Write && shape.lanesOverlap()))
-      checkAccess(access);
-    else
-      noteIfWrite(record);
-  }
+  const bool mayOverlap =
+      kind == AccessKind::Write && (shape.extent > group.ldsBytes || shape.lanesOverlap());
+  if (mayOverlap || !addIfHarmless(at.wave, *site, access, kind, shape))
+    addAndCheck(at.wave, *site, access, kind, shape);
 }
 
 /// As for `noteIfUsual`.
-LDSRACE_INLINE void WorkgroupChecker::noteAndCheck(sim::Site at, const sim::LdsAccess& access) {
+LDSRACE_INLINE void WorkgroupChecker::note(sim::Site at, const sim::LdsAccess& access) {
   if (const AccessKind kind = kindOf(access); kind == AccessKind::Write)
-    noteAndCheck(at, access, AccessKind::Write);
+    note(at, access, AccessKind::Write);
   else
-    noteAndCheck(at, access, kind);
+    note(at, access, kind);
 }
 
 /// For the coverage: the site, and those that share its guesses.
@@ -203,15 +211,22 @@ void WorkgroupChecker::noteSites(uint32_t index, const Span::LdsSite& site) {
       findings.addSite(other.address, /*isBarrier=*/false);
 }
 
-void WorkgroupChecker::accessMemory(sim::Site site, const sim::MemoryAccess& access) {
+LDSRACE_AVX2 void WorkgroupChecker::accessMemory(sim::Site site, const sim::MemoryAccess& access) {
   if (group.ldsBytes == 0)
     return;
   uint64_t lowest = UINT64_MAX;
   uint64_t highest = 0;
-  for (const unsigned lane : LanesOf(access.lanes)) {
+  auto cover = [&](unsigned lane) {
     lowest = std::min(lowest, access.addresses[lane]);
     highest = std::max(highest, access.addresses[lane]);
-  }
+  };
+  // The first becomes vector code.
+  if (access.lanes == sim::allLanes)
+    for (unsigned lane = 0; lane < sim::laneCount; ++lane)
+      cover(lane);
+  else
+    for (const unsigned lane : LanesOf(access.lanes))
+      cover(lane);
   Record record{.position = lowest,
                 .start = static_cast<uint32_t>(
                     std::min<uint64_t>(highest - lowest + access.bytesPerLane, UINT32_MAX)),
@@ -268,7 +283,7 @@ public:
       accessUnusually(site, access);
   }
   LDSRACE_AVX2 void loadToLds(sim::Site site, const sim::LdsAccess& access) override {
-    checker.noteAndCheck(site, access, AccessKind::LoadToLds);
+    checker.note(site, access, AccessKind::LoadToLds);
   }
   void accessMemory(sim::Site site, const sim::MemoryAccess& access) override {
     checker.accessMemory(site, access);
@@ -289,7 +304,7 @@ protected:
 private:
   [[gnu::noinline]] LDSRACE_AVX2 void accessUnusually(sim::Site site,
                                                       const sim::LdsAccess& access) {
-    checker.noteAndCheck(site, access);
+    checker.note(site, access);
   }
 
   std::function<void()> onEnd;
@@ -308,7 +323,7 @@ public:
 private:
   [[gnu::noinline]] LDSRACE_AVX512 void accessUnusually(sim::Site site,
                                                         const sim::LdsAccess& access) {
-    checker.noteAndCheck(site, access);
+    checker.note(site, access);
   }
 };
 

@@ -63,6 +63,12 @@ struct Shape {
     return active == lanes && size == bytesPerLane && fits(addresses);
   }
 
+  /// Addresses on both sides of zero have a shape with a vast extent, and that also fits the same
+  /// addresses once an offset has moved them all to one side.
+  [[nodiscard]] bool wrapsAround(Addresses addresses) const {
+    return addresses[lowestLane] + extent - bytesPerLane > UINT32_MAX;
+  }
+
   LDSRACE_INLINE void assign(Addresses addresses, LaneMask active, uint32_t size) {
     lanes = active;
     bytesPerLane = size;
@@ -180,7 +186,7 @@ private:
 /// For one thread at a time.
 class Shapes {
 public:
-  /// `lanes` is not empty.
+  /// `lanes` is not empty. Unless the addresses ascend past zero, the shape starts at the lowest.
   LDSRACE_INLINE Shape& intern(Addresses addresses, LaneMask lanes, uint32_t bytes) {
     const uint32_t first = addresses[sim::firstLane(lanes)];
     sim::Chunk sum = 0;
@@ -191,7 +197,7 @@ public:
     const uint32_t mixed =
         __builtin_reduce_xor(sum * (sim::chunkLaneIds * 0x3c6ef372 + 0x9e3779b9));
     Shape*& known = byHash[(mixed + lanes * 31 + bytes) * 0x9e3779b97f4a7c15 >> (64 - hashBits)];
-    if (!known || !known->matches(addresses, lanes, bytes))
+    if (!known || !known->matches(addresses, lanes, bytes) || known->wrapsAround(addresses))
       known = &addShared(addresses, lanes, bytes);
     return *known;
   }

@@ -86,8 +86,8 @@ void Span::findLdsSites() {
                           .fromEnd = static_cast<uint16_t>(fromEnd[queue.value_or(DsQueue)]),
                           .queue = queue.value_or(DsQueue),
                           .repeats = repeats});
-      // One that writes twice gives two accesses.
-      if (op->lds.offsetCount == 2 && op->lds.kind != isa::LdsAccess::Kind::Read)
+      // One that swaps twice gives two accesses.
+      if (op->lds.offsetCount == 2 && op->lds.kind == isa::LdsAccess::Kind::Atomic)
         ldsSites.emplace_back(LdsSite(ldsSites.back())).repeats = true;
       if (isPlain && !repeats)
         unchanged.emplace_back(op, ldsSites.back().guesses);

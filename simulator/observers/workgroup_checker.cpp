@@ -49,14 +49,13 @@ void WorkgroupChecker::checkAccess(const sim::LdsAccess& access) {
 }
 
 LDSRACE_AVX2 bool WorkgroupChecker::clip(Record& record, const sim::LdsAccess& access) {
-  sim::Row addresses{};
-  LaneMask outside = 0;
-  LaneMask beginInside = 0;
-  for (const unsigned lane : LanesOf(access.lanes)) {
-    addresses[lane] = record.addressOf(lane);
-    outside |= LaneMask{uint64_t{addresses[lane]} + access.bytesPerLane > group.ldsBytes} << lane;
-    beginInside |= LaneMask{addresses[lane] < group.ldsBytes} << lane;
-  }
+  sim::Row addresses;
+  sim::setLanes(addresses, sim::allLanes,
+                [&](unsigned chunk) { return record.shape->offsets.chunk(chunk) + record.start; });
+  const uint32_t firstOutside =
+      group.ldsBytes + 1 - std::min(group.ldsBytes + 1, access.bytesPerLane);
+  const LaneMask outside = access.lanes & ~sim::lanesBelow(addresses, firstOutside);
+  const LaneMask beginInside = access.lanes & sim::lanesBelow(addresses, group.ldsBytes);
   // There are none if some addresses only wrapped around on their way into range.
   if (outside != 0) {
     const Side side = sideOf(record, sim::firstLane(outside));
@@ -73,15 +72,17 @@ LDSRACE_AVX2 bool WorkgroupChecker::clip(Record& record, const sim::LdsAccess& a
 
 LDSRACE_AVX2 void WorkgroupChecker::checkLanes(const Record& store, const sim::LdsAccess& access) {
   const Shape& shape = *store.shape;
+  const std::span data(access.data[store.part],
+                       llvm::divideCeil(access.bytesPerLane, 4) * sim::laneCount);
   auto isUniform = [&](size_t first) {
-    const uint32_t* row = &access.data[first];
+    const uint32_t* row = &data[first];
     return (shape.lanes & sim::lanesWhere([&](unsigned chunk) {
               return sim::loadUnaligned<sim::Chunk>(row + chunk * sim::chunkLanes) !=
                      row[shape.lowestLane];
             })) == 0;
   };
   bool isBroadcast = shape.isOneAddress();
-  for (size_t first = 0; first < access.data.size(); first += sim::laneCount)
+  for (size_t first = 0; first < data.size(); first += sim::laneCount)
     isBroadcast = isBroadcast && isUniform(first);
   if (isBroadcast)
     return;
@@ -92,7 +93,7 @@ LDSRACE_AVX2 void WorkgroupChecker::checkLanes(const Record& store, const sim::L
     std::fill_n(&owners[store.addressOf(lane)], shape.bytesPerLane, lane);
   auto byteOf = [&](unsigned lane, uint32_t address) -> uint8_t {
     const uint32_t offset = address - store.addressOf(lane);
-    return access.data[offset / 4 * sim::laneCount + lane] >> offset % 4 * 8;
+    return data[offset / 4 * sim::laneCount + lane] >> offset % 4 * 8;
   };
   RawFinding finding{.kind = Kind::LaneConflict, .count = 0};
   for (const unsigned lane : LanesOf(shape.lanes)) {

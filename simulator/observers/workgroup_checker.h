@@ -70,12 +70,17 @@ private:
   void beginUnusualSpan(uint32_t index, const sim::CodeSpan& span, LaneMask exec,
                         sim::Choice choice);
   void enter(uint32_t index, Span& span, WaitState after, LaneMask exec, sim::Choice choice);
-  /// Returns false, having done nothing, unless the access has its site's last shape and needs none
-  /// of the checks that concern one wave.
+  /// Returns false, having done nothing, unless the access is harmless and has its site's last
+  /// shape.
   bool noteIfUsual(sim::Site site, const sim::LdsAccess& access);
   bool noteIfUsual(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
-  void noteAndCheck(sim::Site site, const sim::LdsAccess& access);
-  void noteAndCheck(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
+  void note(sim::Site site, const sim::LdsAccess& access);
+  void note(sim::Site site, const sim::LdsAccess& access, AccessKind kind);
+  /// Returns false, having done nothing, if `checkAccess` may have something to say.
+  bool addIfHarmless(uint32_t index, const Span::LdsSite& site, const sim::LdsAccess& access,
+                     AccessKind kind, Shape& shape);
+  void addAndCheck(uint32_t index, const Span::LdsSite& site, const sim::LdsAccess& access,
+                   AccessKind kind, Shape& shape);
   Record recordOf(uint32_t index, const Span::LdsSite& site, const sim::LdsAccess& access,
                   AccessKind kind, Shape& shape) const;
   void accessMemory(sim::Site site, const sim::MemoryAccess& access);

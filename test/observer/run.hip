@@ -51,6 +51,24 @@ __global__ void lateRace(const u32* in, u32* out) {
   out[t] = early + own[t & 64];
 }
 
+/// Pairs of lanes share two words, and differ in what they store to the second.
+__global__ void secondOfTwoStores(const u32*, u32*) {
+  extern __shared__ u32 dynamic[];
+  u32 t = threadIdx.x;
+  asm volatile("ds_write2_b32 %0, %1, %2 offset1:32" ::"v"(ldsAddress(dynamic + t / 2)), "v"(t / 2),
+               "v"(t)
+               : "memory");
+}
+
+/// Addresses that descend past zero, and that only the offset brings into range. The waves' words
+/// overlap in `Shared` places.
+template <u32 Shared>
+__global__ void belowZero(const u32*, u32*) {
+  u32 t = threadIdx.x;
+  u32 address = 8 - t % 64 * 4 + t / 64 * (64 - Shared) * 4;
+  asm volatile("ds_write_b32 %0, %1 offset:256" ::"v"(address), "v"(t) : "memory");
+}
+
 int main(int, char** argv) {
   std::string_view mode = argv[1];
 
@@ -110,6 +128,24 @@ int main(int, char** argv) {
   // LANES: fail: 1 race, 1 warning
   if (mode == "lanes")
     run(lanesAndBounds, 64, 1, 256);
+
+  // RUN: exits 1 %run -- %t.exe second 2>&1 | FileCheck %s --check-prefix SECOND
+  // SECOND: between lanes of one store
+  // SECOND-NEXT: LDS address 128 of 256; seen 32 times
+  if (mode == "second")
+    run(secondOfTwoStores, 64, 1, 256);
+
+  // RUN: exits 1 %run -- %t.exe below-zero 2>&1 | FileCheck %s --check-prefix BELOW
+  // BELOW: LDS race in kernel void belowZero<3u>
+  // BELOW-NEXT: seen 3 times
+  // BELOW: fail: 1 race; coverage
+  if (mode == "below-zero") {
+    // The first wave goes first, or the observer would know the shape from the other.
+    for (u32 threads : {64, 128}) {
+      run(belowZero<0>, threads, 1, 1024);
+      run(belowZero<3>, threads, 1, 1024);
+    }
+  }
 
   // RUN: exits 1 %run -- %t.exe late 2>&1 | grep "fail: 1 race;"
   if (mode == "late")

@@ -75,7 +75,8 @@ public:
     if (isAtomic)
       release(site, event);
     else if (event.kind == AccessKind::Write)
-      compareLanes(origin, event);
+      for (uint32_t part = 0; part < event.offsetCount; part++)
+        compareLanes(origin, event, part);
   }
 
   void accessMemory(Site site, const sim::MemoryAccess& event) override {
@@ -186,11 +187,13 @@ private:
     return access;
   }
 
-  void compareLanes(const Origin& origin, const sim::LdsAccess& store) {
+  void compareLanes(const Origin& origin, sim::LdsAccess store, uint32_t part) {
+    store.offsets = {store.offsets[part]};
+    store.offsetCount = 1;
     std::map<uint64_t, uint8_t> written;
     forEachLane(store, [&](unsigned lane, uint64_t address) {
       for (unsigned i = 0; i < store.bytesPerLane && address + i < history.size(); i++) {
-        uint8_t value = store.data[i / 4 * laneCount + lane] >> i % 4 * 8;
+        uint8_t value = store.data[part][i / 4 * laneCount + lane] >> i % 4 * 8;
         if (written.try_emplace(address + i, value).first->second != value)
           report("lanes", origin, origin);
       }

@@ -146,10 +146,11 @@ public:
 private:
   static char kindOf(AccessKind kind) { return "RWA"[static_cast<int>(kind)]; }
   void note(const char* what, const LdsAccess& access) {
-    for (const uint32_t offset : std::span(access.offsets).first(access.offsetCount))
-      events.push_back(fmt::format("{} {} {:#x} {} at {} data {}", what, kindOf(access.kind),
-                                   access.lanes, access.bytesPerLane, access.addresses[2] + offset,
-                                   access.data.empty() ? 0 : access.data[2]));
+    for (uint32_t part = 0; part < access.offsetCount; ++part)
+      events.push_back(fmt::format(
+          "{} {} {:#x} {} at {} data {}", what, kindOf(access.kind), access.lanes,
+          access.bytesPerLane, access.addresses[2] + access.offsets[part],
+          access.kind == AccessKind::Write && access.data[part] ? access.data[part][2] : 0));
   }
 
   std::vector<std::string>& events;
@@ -162,14 +163,16 @@ TEST_F(Running, AnObserverSeesEachAccessWaitAndBarrier) {
   ASSERT_FALSE(run(R"(s_barrier | ds_write_b16 v1, v0 offset:2 | ds_read2_b64 v[4:7], v1 offset1:3
                       s_mov_b32 m0, 256 | global_load_lds_dwordx4 v1, s[4:5] | s_waitcnt vmcnt(17)
                       s_mov_b64 s[20:21], src_shared_base | v_mov_b32 v8, v1 | v_mov_b32 v9, s21
-                      flat_atomic_add v[8:9], v0 sc1 | buffer_inv sc1)",
+                      flat_atomic_add v[8:9], v0 sc1 | buffer_inv sc1
+                      ds_write2_b32 v1, v0, v1 offset1:5)",
                    {.threads = 4, .observation = observation})
                    .fault);
   EXPECT_THAT(events, ElementsAre("wait 63 0", "arrive at 0x24", "open", "lds W 0xf 2 at 10 data 2",
                                   "lds R 0xf 8 at 8 data 0", "lds R 0xf 8 at 32 data 0",
                                   "memory R 0xf scope 0", "to lds W 0xf 16 at 288 data 0",
                                   "wait 17 15", "memory A 0xf scope 2", "lds A 0xf 4 at 8 data 0",
-                                  "cache", "end wave", "end"));
+                                  "cache", "lds W 0xf 4 at 8 data 2", "lds W 0xf 4 at 28 data 8",
+                                  "end wave", "end"));
 }
 
 TEST_F(Running, SpansBeginAtBarriersSelectsWaitsAndUsesOfANewExec) {
