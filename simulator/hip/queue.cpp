@@ -81,7 +81,7 @@ void Queue::serve() try {
     }
     // Waiting for a thread that runs one short command after another would have it wake this one
     // after each.
-    while (!pending.empty() && !(isRunning && completed != completedBefore))
+    while (!pending.empty() && (!isRunning || completed == completedBefore))
       runUntil(completed + 1);
     if (completed != completedBefore)
       idlePolls = 0;

@@ -265,9 +265,10 @@ std::vector<uint64_t> divisionOperands(const llvm::fltSemantics& format, int lar
     for (const char* significand : {"1", "-1.75"})
       for (const int scale : {exponent, -exponent - 1})
         numbers.push_back(scalbn(APFloat(format, significand), scale, APFloat::rmTowardZero));
-  std::vector<uint64_t> all;
-  for (const APFloat& number : numbers)
-    all.push_back(number.bitcastToAPInt().getZExtValue());
+  std::vector<uint64_t> all(numbers.size());
+  std::ranges::transform(numbers, all.begin(), [](const APFloat& number) {
+    return number.bitcastToAPInt().getZExtValue();
+  });
   return all;
 }
 
@@ -301,10 +302,9 @@ TEST_F(Arithmetic, ALaneComputesTheSameAloneAsBesideSpecialCases) {
                                "global_load_dwordx2 v[8:9], v3, s[4:5] offset:1024 | s_waitcnt 0 |";
       const std::string fold =
           "s_mov_b64 vcc, 0 |" + code + "| v_addc_co_u32 v2, vcc, v10, v11, vcc |";
-      EXPECT_EQ(lanesAfter(load + "s_mov_b64 exec, 1 | next:" + fold +
-                           "s_lshl_b64 exec, exec, 1 | s_cbranch_execnz next"),
-                lanesAfter(load + fold))
-          << code;
+      const std::string laneByLane = fmt::format(
+          "s_mov_b64 exec, 1 | next: {} s_lshl_b64 exec, exec, 1 | s_cbranch_execnz next", fold);
+      EXPECT_EQ(lanesAfter(load + laneByLane), lanesAfter(load + fold)) << code;
     }
 }
 
