@@ -115,6 +115,13 @@ LDSRACE_INLINE Split shiftAndAdd(Split a, u32 count, Split b) {
   return {low, funnelLeft(a.high, a.low, n) + b.high + carry};
 }
 
+/// The high half of a product is never all ones, so a carry into it goes no further.
+LDSRACE_INLINE Flagged<Split> multiplyAddUnsigned(u32 a, u32 b, Split c) {
+  const auto [low, lowCarry] = addWithCarry(a * b, c.low);
+  const auto [high, carry] = addWithCarry<u32>((u64{a} * b >> 32) + lowCarry, c.high);
+  return {{low, high}, carry};
+}
+
 /// The flag is bit 64 of the exact sum.
 LDSRACE_INLINE Flagged<i64> multiplyAddSigned(i32 a, i32 b, i64 c) {
   const i64 product = i64{a} * b;
@@ -177,7 +184,7 @@ void addMultiplication(InstructionTable& table) {
                                  .clampedBy([](u32 a, u32 b, u32 c) { return saturate<u32>(u64{low24(a)} * low24(b) + c); }));
   table.add("v_mad_i32_i24", lanewise([](i32 a, i32 b, u32 c) { return u32(low24(a)) * u32(low24(b)) + c; })
                                  .clampedBy([](i32 a, i32 b, i32 c) { return saturate<i32>(i64{low24(a)} * low24(b) + c); }));
-  table.add("v_mad_u64_u32", lanewise([](u32 a, u32 b, u64 c) { return addWithCarry(u64{a} * b, c); }));
+  table.add("v_mad_u64_u32", lanewise([](u32 a, u32 b, Split c) { return multiplyAddUnsigned(a, b, c); }));
   table.add("v_mad_i64_i32", lanewise([](i32 a, i32 b, i64 c) { return multiplyAddSigned(a, b, c); }));
 }
 

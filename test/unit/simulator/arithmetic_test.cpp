@@ -73,6 +73,8 @@ TEST_F(Arithmetic, IntegerOperations) {
       {"v_mad_i32_i24 v2, v4, v5, v6", {0x00ffffff, 3, 1}, 0xfffffffe},
       {"v_mul_hi_u32_u24 v2, v4, v5", {0xffffffff, 0x800000}, 0x7fff},
       {"v_mad_i32_i16 v2, v4, v5, v6 op_sel:[1,0,0,0]", {0xfffe0001, 3, 10}, 4},
+      {"v_mad_u64_u32 v[8:9], vcc, v4, v4, v[4:5] | v_addc_co_u32 v2, vcc, 0, v9, vcc", {0xffffffff, 1}, 1},
+      {"v_mad_u64_u32 v[8:9], vcc, v4, v4, v[4:5] | v_addc_co_u32 v2, vcc, 0, v9, vcc", {0xffffffff, 0}, 0xffffffff},
       {"v_perm_b32 v2, v4, v5, v6", {0x11223344, 0x8566f788, 0x0c0d0701}, 0x00ff11f7},
       {"v_perm_b32 v2, v4, v5, v6", {0x81223344, 0x0566f788, 0x0b0a0908}, 0xff0000ff},
       {"v_bitop3_b32 v2, v4, v5, v6 bitop3:0x6c", {0xf0, 0xcc, 0xaa}, 0x6c},
