@@ -96,6 +96,19 @@ void describeControl(const Opcode& opcode, Operands& operands, Instruction& resu
     result.branchOffset = 4 * static_cast<int16_t>(*field);
 }
 
+/// The last field picks bits of a hardware register. One before it is the value, if that is
+/// constant.
+bool maySetIssueMode(const Operands& operands) {
+  constexpr unsigned modeRegister = 1;
+  constexpr uint64_t vskipAndIndexing = 3 << 27;
+  Field place = operands.fields.empty() ? Field() : operands.fields.back();
+  if (!place || (*place & 63) != modeRegister)
+    return !place;
+  Field value = operands.fields.size() > 1 ? operands.field(0) : Field();
+  uint64_t bits = value.value_or(-1) & maskTrailingOnes<uint64_t>((*place >> 11 & 31) + 1);
+  return ((bits << (*place >> 6 & 31)) & vskipAndIndexing) != 0;
+}
+
 void describeLds(const Opcode& opcode, const Operands& operands, Instruction& result) {
   LdsAccess& lds = result.lds;
   if (lds.kind == LdsAccess::Kind::None || lds.kind == LdsAccess::Kind::Unknown)
@@ -189,6 +202,8 @@ Operand Describer::registerOperand(unsigned number) {
     entry->second.kind = Operand::Kind::SharedLimit;
   else if (name == "SRC_VCCZ")
     entry->second.registers = {reg::vcc, 2};
+  else if (name == "SRC_EXECZ")
+    entry->second.registers = execMask;
   else if (!range.empty())
     entry->second = Operand::ofRegisters(range);
   return entry->second;
@@ -239,6 +254,7 @@ Instruction Describer::describe(const MCInst& instruction) {
   if (result.formula.shape == Formula::Shape::CompareLanes && result.destination.empty())
     result.destination = {reg::vcc, 2};
 
+  result.maySetIssueMode = opcode.setsHardwareRegister && maySetIssueMode(operands);
   describeControl(opcode, operands, result);
   describeLds(opcode, operands, result);
   arrangeSources(opcode, operands, result);

@@ -191,6 +191,8 @@ struct Formula {
   Flag flag = Flag::Unknown;
   Syntax syntax = Syntax::Plain;
   uint8_t constant = 0;
+
+  bool operator==(const Formula&) const = default;
 };
 
 /// `name` is LLVM's, without its encoding suffixes: `V_LSHL_ADD_U32`.

@@ -62,7 +62,7 @@ struct LdsAccess {
     FlatPointer, ///< A register pair, which is in LDS only if it is in the shared aperture.
   };
 
-  /// Atomics of one group leave the same value in either order.
+  /// Atomics of one group and type leave the same value in either order.
   enum class Group : uint8_t { None, Add, Min, Max, And, Or, Xor, Increment, Decrement };
 
   Kind kind = Kind::None;
@@ -71,6 +71,8 @@ struct LdsAccess {
   uint8_t bytes = 0;
   uint8_t laneStride = 0;
   uint8_t offsetCount = 0;
+  /// An atomic's. The first letters of a name such as U32 or BF16.
+  std::array<char, 2> type{};
   RegisterRange address;
   std::array<RegisterRange, 2> data; ///< What a write or an atomic sends.
   std::array<int32_t, 2> offsets{};  ///< In bytes.
@@ -110,6 +112,10 @@ struct Instruction {
 
   /// M0 picks its registers, so `reads` and `writes` hold all that it may touch.
   bool isIndexed : 1 = false;
+  /// It may leave some bits of its destination alone, though it does not count as reading them.
+  bool mayWritePart : 1 = false;
+  /// It may turn on VSKIP or register indexing through the MODE register.
+  bool maySetIssueMode : 1 = false;
   Condition condition = Condition::Other;
   /// Implicit operands included. All that a memory instruction writes arrives late. A load that
   /// keeps half of its destination does not count as reading it.
@@ -132,6 +138,7 @@ struct Instruction {
   [[nodiscard]] bool isCall() const {
     return control == Control::Call || control == Control::IndirectCall;
   }
+  [[nodiscard]] bool mayKeepOldValue() const { return mayWritePart || isIndexed; }
   [[nodiscard]] bool endsBlock() const { return control >= Control::Branch; }
   [[nodiscard]] unsigned traits() const {
     auto when = [](bool holds, Trait trait) { return holds ? trait : 0; };
@@ -139,8 +146,8 @@ struct Instruction {
            when(lds.kind != LdsAccess::Kind::None, TouchesLds) |
            when(control == Control::Wait, Waits) | when(control == Control::Barrier, IsBarrier) |
            when(isCall(), Calls) | when(endsBlock(), EndsBlock) |
-           when(!std::all_of(writes.begin(), writes.end(),
-                             [](auto range) { return range.isVector(); }),
+           when(maySetIssueMode || !std::all_of(writes.begin(), writes.end(),
+                                                [](auto range) { return range.isVector(); }),
                 WritesScalar);
   }
 };

@@ -121,6 +121,7 @@ void classifyDs(StringRef name, Opcode& opcode) {
   if (lds.bytes == 0 || name.contains("SRC2"))
     lds.kind = Kind::Unknown;
   lds.group = groupOf(name);
+  llvm::copy(name.rsplit('_').second.take_front(lds.type.size()), lds.type.begin());
   lds.laneStride = name.contains("ADDTID") ? 4 : 0;
   lds.base = isCounter || lds.laneStride != 0 ? Base::M0 : Base::Register;
   lds.offsetCount = startsWithAny(name, {"READ2", "WRITE2", "WRXCHG2"}) ? 2 : 1;
@@ -134,10 +135,17 @@ LdsAccess flatAccess(StringRef name) {
               : name.contains("_STORE_") ? Kind::Write
                                          : Kind::Read;
   StringRef operation = name.split("_ATOMIC_").second;
+  auto bytes = static_cast<uint8_t>(transferBytes(name));
+  std::array type{operation.starts_with("SM") ? 'I' : 'U', bytes == 8 ? '6' : '3'};
   if (startsWithAny(operation, {"SM", "UM"}))
     operation = operation.drop_front();
-  return {kind, groupOf(operation), Base::FlatPointer, static_cast<uint8_t>(transferBytes(name)), 0,
-          1};
+  LdsAccess::Group group = groupOf(operation);
+  if (is_contained({LdsAccess::Group::And, LdsAccess::Group::Or, LdsAccess::Group::Xor}, group))
+    type[0] = 'B';
+  for (StringRef word : split(operation, '_'))
+    if (startsWithAny(word, {"F16", "F32", "F64", "BF16"}))
+      type = {word[0], word[1]};
+  return {kind, group, Base::FlatPointer, bytes, 0, 1, type};
 }
 
 /// Bytes and shorts are extended to a dword, and three dwords take the room of four.
@@ -162,6 +170,9 @@ Opcode classifyOpcode(StringRef fullName) {
                                                  "V_NOP", "BUFFER_INV", "BUFFER_WB", "DS_GWS"});
   instruction.writesMemory = name.contains("_STORE_") || name.contains("_ATOMIC_");
   instruction.isIndexed = name.starts_with("S_MOVREL");
+  instruction.mayWritePart = name.starts_with("S_CMOV") || fullName.contains("_sdwa") ||
+                             (instruction.isVector && name.contains("16") &&
+                              formulaOf(name).shape == Formula::Shape::Unknown);
   if (!fullName.contains("_sdwa") && !fullName.contains("_dpp"))
     instruction.formula = formulaOf(name);
 
@@ -175,6 +186,7 @@ Opcode classifyOpcode(StringRef fullName) {
   bool isShortConstant = startsWithAny(name, {"S_MOVK", "S_CMOVK", "S_ADDK", "S_MULK", "S_CMPK"});
   opcode.isUnsignedShortConstant = isShortConstant && name.ends_with("U32");
   opcode.isSignedShortConstant = isShortConstant && name.ends_with("I32");
+  opcode.setsHardwareRegister = name.starts_with("S_SETREG");
   opcode.isTrap = name == "S_TRAP";
   opcode.keepsHalfOfDestination = instruction.memory != MemoryClass::None && name.contains("_D16");
   opcode.returnsHalfOfData = name.contains("CMPSWAP") && startsWithAny(name, {"BUFFER_", "S_"});

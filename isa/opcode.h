@@ -12,6 +12,7 @@ struct Opcode {
   /// The bytes that one unit of a DS offset stands for.
   uint16_t offsetScale = 1;
   bool isTrap = false;
+  bool setsHardwareRegister = false;
   bool keepsHalfOfDestination = false;
   bool returnsHalfOfData = false;
   /// Packed 32-bit arithmetic, whose modifiers pick one register of a pair or both.

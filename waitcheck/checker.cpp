@@ -39,15 +39,14 @@ Result Checker::check(Code& code, const Routine& routine) {
   Result result;
   Graph graph = buildGraph(code, routine, result);
   Hazards hazards = findHazards(graph, routine, nullptr);
-  if (hazards.needsFootprints) {
-    Hazards conflicts = findLdsConflicts(*workspaces, graph, routine);
-    llvm::append_range(result.findings, conflicts.findings);
-    llvm::append_range(result.gaps, conflicts.gaps);
-  }
+  bool needsFootprints = hazards.needsFootprints;
   if (!options.keepsInfeasiblePaths && dependsOnBranches(hazards, graph))
     hazards = keepFeasible(*workspaces, graph, routine, hazards);
   if (!hazards.gaps.empty())
     resolveIndices(*workspaces, graph, routine, hazards);
+  if (needsFootprints)
+    llvm::append_range(result.findings,
+                       findLdsConflicts(*workspaces, graph, routine, !hazards.findings.empty()));
   llvm::append_range(result.findings, hazards.findings);
   llvm::append_range(result.gaps, hazards.gaps);
   std::ranges::sort(result.findings, {}, [](const Finding& finding) {

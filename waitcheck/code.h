@@ -55,8 +55,11 @@ struct Workgroup {
   /// Absent where the shape is chosen at launch.
   std::optional<std::array<uint32_t, 3>> shape;
   unsigned threadLimit = maxThreads;
-  bool usesOnlyX = true;
+  /// How many of x, y and z the kernel is given.
+  unsigned idCount = 1;
   uint32_t staticLdsBytes = 0;
+
+  [[nodiscard]] bool hasWholeWaves() const { return shape && threadsIn(*shape) % waveSize == 0; }
 };
 
 /// A kernel, or a function whose callers are not known.
@@ -70,6 +73,8 @@ struct Routine {
   bool isThreadgroupSplit = false;
   /// Then a load from one address may give each thread its own value.
   bool hasScratch = true;
+  /// The scalar register that tells a workgroup's first wave from the others, if there is one.
+  isa::RegisterRange waveInfo;
   Workgroup workgroup;
 };
 

@@ -76,7 +76,12 @@ private:
                                                         : Fork::Together;
     if (own.fork == Fork::Together)
       live |= origins.inputsOf({block.original, plain.blocks[block.original].steps.size() - 1});
+    RegisterSet atEnd = live;
     passBack(block, own, live);
+    while (block.turns > 1 && !atEnd.containsAll(live)) {
+      live = atEnd |= live;
+      passBack(block, own, live);
+    }
     if (matters(id))
       next = id;
     live |= own.live;

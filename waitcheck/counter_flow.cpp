@@ -31,13 +31,17 @@ using LdsKind = isa::LdsAccess::Kind;
 /// Past these, each queue's accesses are widened to one that may touch any byte.
 constexpr size_t maxLdsOperationsJoined = 1 << 30;
 constexpr size_t maxLdsOperationsHeld = 1 << 25;
+/// Past these, a register's outstanding loads are thinned to the one that needs the strongest wait.
+constexpr size_t operationsAlwaysHeld = 1 << 20;
+constexpr size_t operationsForEachBlock = 64;
 
 bool mayRace(const isa::Instruction& a, const isa::Instruction& b) {
   if (a.lds.kind != LdsKind::Atomic || b.lds.kind != LdsKind::Atomic)
     return a.lds.kind != LdsKind::Read || b.lds.kind != LdsKind::Read;
   // What an atomic returns depends on the order, even if what it leaves does not.
-  return a.lds.group != b.lds.group || a.lds.group == isa::LdsAccess::Group::None ||
-         !a.destination.empty() || !b.destination.empty();
+  return a.lds.group != b.lds.group || a.lds.type != b.lds.type ||
+         a.lds.group == isa::LdsAccess::Group::None || !a.destination.empty() ||
+         !b.destination.empty();
 }
 
 bool startsAnOperand(isa::RegisterRange registers, const isa::Instruction& instruction) {
@@ -58,9 +62,8 @@ public:
         if (!function.isInert)
           flowInto(entry, id == 0 ? PendingSet() : allProbes());
     while (!worklist.empty()) {
-      if (footprints && !hazards.isCrowded &&
-          (operationsJoined > maxLdsOperationsJoined || operationsHeld > maxLdsOperationsHeld))
-        startCrowding();
+      if (!isThinning && holdsTooMuch())
+        startThinning();
       visit(worklist.take());
       if (worklist.empty())
         exposeToOtherWaves();
@@ -84,6 +87,8 @@ private:
   };
 
   void noteCulprits() {
+    if (isThinning)
+      events.blameAllOfKind();
     for (const Event& event : events.all())
       if (event.isCulprit)
         hazards.culprits.push_back(event.step->address);
@@ -106,8 +111,19 @@ private:
     operationsHeld += state->size() - before;
   }
 
+  [[nodiscard]] bool holdsTooMuch() const {
+    return footprints
+               ? operationsJoined > maxLdsOperationsJoined || operationsHeld > maxLdsOperationsHeld
+               : operationsHeld > operationsAlwaysHeld + operationsForEachBlock * states.size();
+  }
+
   bool widen(std::optional<PendingSet>& state, const PendingSet& set) {
-    return hazards.isCrowded ? joinOrStart(state, events.crowded(set)) : joinOrStart(state, set);
+    if (!isThinning)
+      return joinOrStart(state, set);
+    std::optional<PendingSet> before = state;
+    joinOrStart(state, set);
+    state = footprints ? events.crowded(*state) : events.youngestOfEachKind(*state);
+    return state != before;
   }
 
   static bool joinOrStart(std::optional<PendingSet>& state, const PendingSet& set) {
@@ -117,8 +133,9 @@ private:
     return true;
   }
 
-  void startCrowding() {
-    hazards.isCrowded = true;
+  void startThinning() {
+    isThinning = true;
+    hazards.isCrowded = footprints != nullptr;
     for (auto [id, state] : llvm::enumerate(states))
       if (state)
         flowInto(id, *std::exchange(state, std::nullopt));
@@ -155,6 +172,13 @@ private:
       board.dropExposedIf([&](Pending operation) {
         hazards.needsFootprints |= !isProbe(operation);
         return true;
+      });
+    // The other waves may meet this barrier in a caller, or in another function.
+    if (!routine.isKernel)
+      board.dropExposedIf([&](Pending operation) {
+        if (!isProbe(operation))
+          leaveToUnseenCode(operation, *events[barrier].step);
+        return false;
       });
   }
 
@@ -452,6 +476,7 @@ private:
   Events events;
   size_t operationsJoined = 0;
   size_t operationsHeld = 0;
+  bool isThinning = false;
   Worklist<> worklist;
   Scoreboard board;
   PendingSet scratch;

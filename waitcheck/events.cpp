@@ -1,10 +1,17 @@
 #include "waitcheck/events.h"
 
+#include <set>
+
 namespace ldsrace::waitcheck {
 namespace {
 
 /// In place of a footprint that is not worked out.
 constexpr FootprintId someFootprint = 1;
+
+auto kindOf(const Event& event) {
+  const isa::LdsAccess& lds = event.step->instruction->lds;
+  return std::tuple(event.destination, lds.kind, lds.group, lds.type);
+}
 
 } // namespace
 
@@ -58,7 +65,8 @@ PendingSet Events::shareOf(WaveSet waves, const PendingSet& set) {
 EventId Events::shareOf(WaveSet waves, EventId id) {
   Event event = list[id];
   WaveSet all = footprints->wavesOf(event.footprint);
-  if (waves &= all; waves == 0 || waves == all)
+  waves &= all;
+  if (waves == 0 || waves == all)
     return waves == 0 ? 0 : id;
   event.whole = wholeOf(id);
   auto [entry, isNew] = shares.try_emplace({event.whole, waves}, list.size());
@@ -67,6 +75,28 @@ EventId Events::shareOf(WaveSet waves, EventId id) {
     list.push_back(event);
   }
   return entry->second;
+}
+
+PendingSet Events::youngestOfEachKind(PendingSet set) const {
+  auto real = std::ranges::partition(set, isProbe);
+  auto keyOf = [&](Pending each) {
+    return std::tuple(each.queue(), each.isFromCaller != 0, kindOf(list[each.event]));
+  };
+  std::ranges::sort(real, {}, [&](Pending each) {
+    return std::tuple(keyOf(each), uint64_t{each.age}, each.word());
+  });
+  set.erase(std::ranges::unique(real, {}, keyOf).begin(), set.end());
+  normalize(set);
+  return {set.begin(), set.end()};
+}
+
+void Events::blameAllOfKind() {
+  std::set<decltype(kindOf({}))> kinds;
+  for (const Event& event : list)
+    if (event.isCulprit)
+      kinds.insert(kindOf(event));
+  for (Event& event : llvm::drop_begin(list, firstRealEvent))
+    event.isCulprit = kinds.contains(kindOf(event));
 }
 
 PendingSet Events::crowded(PendingSet set) {
@@ -87,7 +117,7 @@ PendingSet Events::crowded(PendingSet set) {
     operation.exposedAt = operation.exposedAt != 0 ? crowdsBarrier : 0;
   }
   normalize(set);
-  return set;
+  return {set.begin(), set.end()};
 }
 
 } // namespace ldsrace::waitcheck

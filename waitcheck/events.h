@@ -37,6 +37,12 @@ public:
     return list[id].whole != 0 ? list[id].whole : id;
   }
 
+  /// Of operations with one destination and kind of access to LDS, the youngest is the last to
+  /// retire. Without footprints it has every hazard that the others have.
+  [[nodiscard]] PendingSet youngestOfEachKind(PendingSet set) const;
+  /// Makes a culprit of each event that one may have stood for.
+  void blameAllOfKind();
+
   /// The set with each queue's accesses as one, which may touch any byte.
   PendingSet crowded(PendingSet set);
   [[nodiscard]] bool isCrowd(Pending operation) const {

@@ -1,5 +1,7 @@
 #include "waitcheck/footprints.h"
 
+#include <llvm/ADT/Sequence.h>
+
 namespace ldsrace::waitcheck {
 
 FootprintId Footprints::add(const isa::LdsAccess& access, ThreadValue address, ThreadValue activity,
@@ -102,9 +104,15 @@ Overlap Footprints::compare(const Footprint& a, const Footprint& b, Waves waves)
     }
     return false;
   };
+  // Addresses have 32 bits, and these sums do not.
+  auto meetsInAnyTurn = [&](int64_t shift) {
+    int64_t turns = a.wraps() || b.wraps() ? 2 : 0;
+    return llvm::any_of(llvm::seq_inclusive(-turns, turns),
+                        [&](int64_t turn) { return meets(shift + turn * (int64_t{1} << 32)); });
+  };
   for (unsigned i = a.starts[0] == a.starts[1] ? 1 : 0; i < 2; ++i)
     for (unsigned j = b.starts[0] == b.starts[1] ? 1 : 0; j < 2; ++j)
-      if (meets(a.starts[i] - b.starts[j]))
+      if (meetsInAnyTurn(a.starts[i] - b.starts[j]))
         return a.hasExactOffsets() && b.hasExactOffsets() ? Overlap::Certain : Overlap::Possible;
   return Overlap::None;
 }
@@ -130,8 +138,13 @@ WaveSet Footprints::wavesThatOverrun(FootprintId id, uint32_t ldsBytes) const {
     if (offsets[thread] - offsets[thread - Workgroup::waveSize] != offsets[Workgroup::waveSize])
       return 0;
   WaveSet waves = 0;
+  bool hasBeenWithin = false;
   forEachActive(*footprint.layout, [&](unsigned thread, int64_t offset) {
-    if (thread % Workgroup::waveSize == 0 && footprint.starts[1] + offset >= ldsBytes)
+    if (thread % Workgroup::waveSize != 0)
+      return;
+    if (footprint.starts[1] + offset < ldsBytes)
+      hasBeenWithin = true;
+    else if (hasBeenWithin)
       waves |= 1 << (thread / Workgroup::waveSize);
   });
   return waves;

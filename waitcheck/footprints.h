@@ -33,12 +33,9 @@ public:
   /// Footprints whose bounds do not meet do not overlap.
   [[nodiscard]] Bounds boundsOf(FootprintId id) const {
     const Footprint& footprint = footprints[id];
-    if (footprint.input != 0)
+    if (footprint.input != 0 || footprint.wraps())
       return {INT32_MIN, INT32_MAX};
-    auto narrow = [](int64_t bound) {
-      return static_cast<int32_t>(std::clamp<int64_t>(bound, INT32_MIN, INT32_MAX));
-    };
-    return {narrow(footprint.begin), narrow(footprint.end)};
+    return {static_cast<int32_t>(footprint.begin), static_cast<int32_t>(footprint.end)};
   }
   [[nodiscard]] bool isExact(FootprintId id) const {
     return footprints[id].input == 0 && footprints[id].hasExactOffsets();
@@ -84,8 +81,9 @@ private:
     [[nodiscard]] bool hasExactOffsets() const {
       return !mayBeOutsideLds && layout->address.isExact();
     }
+    [[nodiscard]] bool wraps() const { return begin < INT32_MIN || end > INT32_MAX; }
     [[nodiscard]] bool straddles(uint32_t address) const {
-      return input == 0 && begin < address && end > address && hasExactOffsets();
+      return input == 0 && !wraps() && begin < address && end > address && hasExactOffsets();
     }
   };
 

@@ -71,6 +71,8 @@ struct Block {
   llvm::ArrayRef<FootprintId> footprints; ///< One for each step that may touch LDS.
   WaveSet waves = 0;                      ///< Those that may come to it.
   std::optional<WaveSet> wavesTaking;     ///< Its branch, where that is known.
+  /// A block that loops on itself may have the steps of several turns.
+  unsigned turns = 1;
   /// Its branch goes both ways for lack of knowledge, though one may be ruled out.
   bool guesses = false;
   /// Where other waves go on from the barrier that ends this one.

@@ -133,7 +133,7 @@ private:
     ArrayRef<Step> steps = place.mode.apply(node.decoded, whole.graph.storage);
     outcome.block.steps = steps;
     if (runSteps(place, values, outcome))
-      findSuccessors(place, node, values, outcome);
+      findSuccessors({place.address, place.mode.atEndOf(steps)}, node, values, outcome);
     node.outcome = std::move(outcome);
     for (Place successor : node.outcome.successors)
       reach(successor, values);
@@ -155,6 +155,8 @@ private:
         }
       } else if (step.has(isa::WritesScalar) && !step.endsBlock()) {
         values.execute(step);
+        if (instruction.maySetIssueMode)
+          outcome.gaps.push_back({step.address, Gap::Kind::UnsupportedControl});
       }
     }
     return true;
@@ -266,8 +268,10 @@ private:
     if (!outcome.successors.empty())
       return;
     // A function that calls others restores its link register from wherever it saved it.
-    if (values.read(pair.first).kind == ScalarValue::Kind::ReturnAddress ||
-        (!link.empty() && pair == link)) {
+    ScalarValue::Kind kind = values.read(pair.first).kind;
+    if (kind == ScalarValue::Kind::NearReturnAddress)
+      return outcome.gaps.push_back({step.address, Gap::Kind::UnresolvedJump});
+    if (kind == ScalarValue::Kind::ReturnAddress || (!link.empty() && pair == link)) {
       outcome.block.exit = Block::Exit::Return;
       if (place.mode != IssueMode())
         outcome.gaps.push_back({step.address, Gap::Kind::UnsupportedControl});
@@ -377,7 +381,8 @@ std::optional<FunctionId> GraphBuilder::callee(uint64_t address, RegisterRange l
 FunctionId GraphBuilder::build(ArrayRef<uint64_t> entries, RegisterRange link) {
   // Until it is built, a recursive call must assume that the function does anything.
   FunctionId id = graph.functions.size();
-  graph.functions.push_back({{}, RegisterSet::all(), RegisterSet::all()});
+  graph.functions.push_back(
+      {.touched = RegisterSet::all(), .written = RegisterSet::all(), .hasBarrier = true});
   mayReturn.push_back(true);
   ++depth;
   FunctionBuilder(*this, id, link).build(entries);

@@ -11,6 +11,8 @@ using isa::RegisterRange;
 constexpr uint8_t destinationBit = 8;
 constexpr uint8_t allOperands = 15;
 
+bool writesIndex(const Step& step) { return step.instruction->writes.overlaps({isa::reg::m0, 1}); }
+
 /// An unknown index may reach any later register of the same file.
 RegisterRange indexed(RegisterRange range, int index) {
   constexpr unsigned fileSize = 256;
@@ -88,6 +90,12 @@ llvm::SmallVector<IssueMode, 2> IssueMode::after(const isa::Instruction& instruc
   }
 }
 
+IssueMode IssueMode::atEndOf(llvm::ArrayRef<Step> steps) const {
+  if (indexedOperands == 0 || llvm::none_of(steps, writesIndex))
+    return *this;
+  return {skipsVectors, indexedOperands, unknownIndex};
+}
+
 llvm::ArrayRef<Step> IssueMode::apply(llvm::ArrayRef<Step> steps, Arena& storage) const {
   if (*this == IssueMode())
     return steps;
@@ -97,7 +105,7 @@ llvm::ArrayRef<Step> IssueMode::apply(llvm::ArrayRef<Step> steps, Arena& storage
     const isa::Instruction& instruction = *step.instruction;
     if (instruction.isVector && skipsVectors)
       continue;
-    if (instruction.writes.overlaps({isa::reg::m0, 1}))
+    if (writesIndex(step))
       currentIndex = unknownIndex;
     if (instruction.isVector && instruction.memory == isa::MemoryClass::None &&
         indexedOperands != 0)

@@ -19,6 +19,9 @@ struct IssueMode {
   [[nodiscard]] llvm::SmallVector<IssueMode, 2> after(const isa::Instruction& instruction,
                                                       const ScalarState& values) const;
 
+  /// The mode once `steps` have run, which may write M0.
+  [[nodiscard]] IssueMode atEndOf(llvm::ArrayRef<Step> steps) const;
+
   /// The steps that `steps` amount to in this mode.
   llvm::ArrayRef<Step> apply(llvm::ArrayRef<Step> steps, Arena& storage) const;
 

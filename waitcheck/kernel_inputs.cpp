@@ -7,17 +7,22 @@
 
 namespace ldsrace::waitcheck {
 
-void KernelInputs::launch(const Graph& graph, const Workgroup& workgroup) {
+void KernelInputs::launch(const Graph& graph, const Routine& routine) {
+  const Workgroup& workgroup = routine.workgroup;
   name({0, isa::reg::sgprCount});
-  findUniformSteps(graph);
+  if (!routine.waveInfo.empty())
+    machine.write(routine.waveInfo.first, {});
+  findUniformSteps(graph, varyingAtEntry(routine));
   for (unsigned half = 0; half < 2; ++half)
     machine.write(isa::reg::exec + half, values.ballot(ThreadValue::constant(1), half));
-  if (!workgroup.shape && !workgroup.usesOnlyX)
+  if (!workgroup.shape && workgroup.idCount > 1)
     return;
   auto [width, height, depth] = workgroup.shape.value_or(std::array{values.threadCount(), 1U, 1U});
-  // v0 holds the thread's x, y and z in ten bits each.
+  // v0 holds the thread's x, y and z in ten bits each, as far as the kernel asks for them.
   machine.write(isa::reg::vgpr0, values.fromThreads([&](unsigned thread) {
-    return thread % width | (thread / width % height) << 10 | (thread / width / height) << 20;
+    uint32_t ids =
+        thread % width | (thread / width % height) << 10 | (thread / width / height) << 20;
+    return ids & llvm::maskTrailingOnes<uint32_t>(10 * std::min(workgroup.idCount, 3U));
   }));
 }
 
@@ -33,13 +38,11 @@ void KernelInputs::name(isa::RegisterRange range) {
       machine.write(number, {.doubt = 0, .input = ++count});
 }
 
-void KernelInputs::findUniformSteps(const Graph& graph) {
+void KernelInputs::findUniformSteps(const Graph& graph, RegisterSet varying) {
   BlockId entry = graph.functions.front().entries.front();
   if (llvm::any_of(graph.blocks,
                    [&](const Block& each) { return llvm::is_contained(each.successors, entry); }))
     return;
-  RegisterSet varying;
-  varying.add(vectorRegisters);
   varying.add(isa::execMask);
   for (const Step& step : graph.blocks[entry].steps) {
     if (step.has(isa::Calls))
@@ -47,7 +50,8 @@ void KernelInputs::findUniformSteps(const Graph& graph) {
     if (!step.has(isa::WritesScalar))
       continue;
     const isa::Instruction& instruction = *step.instruction;
-    if (differsByWave(instruction) || varying.overlaps(instruction.reads)) {
+    if (differsByWave(instruction) || varying.overlaps(instruction.reads) ||
+        (instruction.mayKeepOldValue() && varying.overlaps(instruction.writes))) {
       varying.add(instruction.writes);
       continue;
     }

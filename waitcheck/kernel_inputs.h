@@ -15,14 +15,14 @@ public:
   KernelInputs(ThreadMachine& machine, ThreadValues& values) : machine(machine), values(values) {}
 
   /// Sets the registers as they are at the kernel's entry.
-  void launch(const Graph& graph, const Workgroup& workgroup);
+  void launch(const Graph& graph, const Routine& routine);
   /// After the machine has run a step of the first block. A result that is too vague for an address
   /// becomes an input, if it is the same in all threads.
   void nameResultOf(const Step& step);
 
 private:
   void name(isa::RegisterRange range);
-  void findUniformSteps(const Graph& graph);
+  void findUniformSteps(const Graph& graph, RegisterSet varying);
 
   ThreadMachine& machine;
   ThreadValues& values;

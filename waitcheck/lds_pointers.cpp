@@ -136,7 +136,8 @@ private:
     for (isa::RegisterRange range : instruction.writes)
       if (isMarked && holdsNumber(range, instruction))
         marks.registers.add(range);
-      else if (!instruction.isIndexed && !(range.isVector() && marks.lasting.overlaps(range)))
+      else if (!instruction.mayKeepOldValue() &&
+               !(range.isVector() && marks.lasting.overlaps(range)))
         marks.registers.remove(range);
     if (instruction.writes.overlaps(isa::execMask))
       marks.lasting |= marks.registers;

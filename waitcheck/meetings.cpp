@@ -16,6 +16,7 @@ namespace {
 
 /// In place of a barrier, for a wave that reaches no more.
 constexpr BlockId theEnd = UINT32_MAX;
+constexpr size_t maxBarriersAhead = 256;
 
 class Pairing {
 public:
@@ -27,7 +28,8 @@ public:
       bool isSure = false;
       std::set<BlockId> next; ///< The barriers that it may go on to.
     };
-    findBarriersAhead();
+    if (!findBarriersAhead())
+      return pairAll(walk.meetings.front().parting);
     std::map<BlockId, std::map<BlockId, Partner>> partners;
     for (const Meeting& meeting : walk.meetings)
       for (unsigned other : {0, 1}) {
@@ -67,7 +69,8 @@ public:
   }
 
 private:
-  void findBarriersAhead() {
+  /// Gives up if too many can come next.
+  bool findBarriersAhead() {
     std::vector<llvm::SmallVector<BlockId, 2>> predecessors(graph.blocks.size());
     BackwardWorklist worklist;
     for (auto [id, block] : llvm::enumerate(graph.blocks)) {
@@ -84,10 +87,13 @@ private:
       for (BlockId predecessor : predecessors[id]) {
         llvm::SmallVector<BlockId, 4> both;
         std::ranges::set_union(ahead[predecessor], ahead[id], std::back_inserter(both));
+        if (both.size() > maxBarriersAhead)
+          return false;
         if (both.size() != std::exchange(ahead[predecessor], both).size())
           worklist.add(predecessor);
       }
     }
+    return true;
   }
 
   /// The block `start`, or a copy of it from which only the paths to some barriers lead on.
@@ -124,9 +130,9 @@ private:
 
 } // namespace
 
-void pairBarriers(Graph& graph, const Graph& plain, const Routine& routine, Origins& origins) {
+void pairBarriers(Graph& graph, const Graph& plain, Origins& origins) {
   std::vector<ControlBlock> control = sliceControl(graph, plain, origins);
-  WaveWalk walk = walkWaves(graph, plain, control, origins, routine.isKernel);
+  WaveWalk walk = walkWaves(graph, plain, control, origins);
   if (walk.lostAfter)
     Pairing(graph).pairAll(*walk.lostAfter);
   else if (!walk.meetings.empty())

@@ -7,6 +7,6 @@
 namespace ldsrace::waitcheck {
 
 /// Sets Block::otherWavesResume in a graph of copies of `plain`, for which it may add blocks.
-void pairBarriers(Graph& graph, const Graph& plain, const Routine& routine, Origins& origins);
+void pairBarriers(Graph& graph, const Graph& plain, Origins& origins);
 
 } // namespace ldsrace::waitcheck

@@ -48,6 +48,16 @@ bool differsByWave(const isa::Instruction& instruction) {
          (instruction.reads.empty() && instruction.formula.shape == Shape::Unknown);
 }
 
+/// The hardware keeps a wave's number and its scratch in registers of their own.
+RegisterSet varyingAtEntry(const Routine& routine) {
+  RegisterSet varying = routine.isKernel ? RegisterSet() : RegisterSet::all();
+  varying.add(vectorRegisters);
+  varying.add(routine.waveInfo);
+  varying.add({isa::reg::flatScratch, isa::reg::vcc - isa::reg::flatScratch});
+  varying.add({isa::reg::ttmp0, isa::reg::m0 - isa::reg::ttmp0});
+  return varying;
+}
+
 bool isScalarMove(const isa::Instruction& instruction) {
   const isa::Formula& formula = instruction.formula;
   return !instruction.isVector && formula.shape == Shape::Plain &&
@@ -81,8 +91,10 @@ bool Origins::traceBlock(Place from, RegisterSet& live, Visitor visit) {
   stepsLeft -= static_cast<int64_t>(from.index);
   for (size_t index = from.index; index-- > 0;) {
     const Step& step = block.steps[index];
-    if (step.has(isa::Calls) && live.overlaps(graph.writtenByCalls(block)))
-      return visit({uint64_t{step.address}, 0}, step.instruction, {from.block, index}), true;
+    if (step.has(isa::Calls) && live.overlaps(graph.writtenByCalls(block))) {
+      visit({uint64_t{step.address}, 0}, step.instruction, {from.block, index});
+      return true;
+    }
     if ((!wantsVectors && !step.has(isa::WritesScalar)) || !live.isWrittenBy(*step.instruction))
       continue;
     Next onward = Next::OtherRegisters;
@@ -159,6 +171,8 @@ RegisterSet Origins::inputsOf(Place place) {
   const isa::Instruction& instruction = *graph.blocks[place.block].steps[place.index].instruction;
   RegisterSet inputs;
   inputs.add(instruction.reads);
+  if (instruction.mayKeepOldValue())
+    inputs.add(instruction.writes);
   if (!inputs.overlaps(isa::execMask) && !instruction.isVector)
     return inputs;
   if (!wholeExec)
@@ -179,10 +193,11 @@ bool Origins::variesByWave(BlockId branch) {
   auto [entry, isNew] = varies.try_emplace(branch);
   if (!isNew)
     return entry->second;
+  RegisterSet varying = varyingAtEntry(routine);
   auto visit = [&](Definition made, const isa::Instruction* instruction, Place) {
-    bool differs = instruction ? differsByWave(*instruction) ||
+    bool differs = instruction ? differsByWave(*instruction) || varyingSteps.contains(made.first) ||
                                      (routine.hasScratch && instruction->usesVmcnt())
-                               : made.second >= isa::reg::vgpr0 || !routine.isKernel;
+                               : varying.contains(made.second);
     return differs ? Next::Stop : Next::ItsInputs;
   };
   Place last{branch, graph.blocks[branch].steps.size() - 1};

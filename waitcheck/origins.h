@@ -10,6 +10,7 @@ namespace ldsrace::waitcheck {
 /// Whether it may give two waves different results from the same sources.
 bool differsByWave(const isa::Instruction& instruction);
 
+RegisterSet varyingAtEntry(const Routine& routine);
 bool isScalarMove(const isa::Instruction& instruction);
 
 class Origins {
@@ -19,7 +20,9 @@ public:
   /// address.
   using Definition = std::pair<uint64_t, unsigned>;
 
-  Origins(const Graph& graph, const Routine& routine) : graph(graph), routine(routine) {}
+  /// The results of the instructions at `varyingSteps` differ by wave, whatever they read.
+  Origins(const Graph& graph, const Routine& routine, const llvm::DenseSet<uint64_t>& varyingSteps)
+      : graph(graph), routine(routine), varyingSteps(varyingSteps) {}
 
   /// Whether the data that a block's last instruction tests may differ between the waves of one
   /// workgroup. Waves that came by different paths may disagree even if it does not.
@@ -56,6 +59,7 @@ private:
 
   const Graph& graph;
   const Routine& routine;
+  const llvm::DenseSet<uint64_t>& varyingSteps;
   std::optional<WholeExec> wholeExec;
   std::vector<std::vector<Place>> calls; ///< By the function that is called.
   std::vector<llvm::SmallVector<BlockId, 2>> predecessors;

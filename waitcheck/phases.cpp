@@ -19,6 +19,8 @@ namespace {
 
 constexpr PhaseId noParent = UINT32_MAX;
 constexpr size_t maxPhases = 64;
+/// Until a loop's head has this many, turns that went different ways are kept apart.
+constexpr size_t phasesBeforeMixingWays = 24;
 
 struct ScalarStep {
   const Step* step;
@@ -36,6 +38,10 @@ struct BlockNeeds {
 struct Arrival {
   PhaseId parent = noParent;
   PathFacts facts;
+  /// A bit for each way taken at a branch that is to be decided, since the last backward one.
+  uint64_t ways = 0;
+  /// For an arrival by a backward branch, the ways up to there.
+  uint64_t waysOfTurn = 0;
 };
 
 class PhaseSplitter {
@@ -50,7 +56,7 @@ public:
     std::vector<Function> functions = graph.functions;
     for (Function& function : functions)
       for (BlockId& entry : function.entries)
-        entry = reach(entry, noParent, {});
+        entry = reach(entry, {});
     for (PhaseId id = 0; id < phases.size(); ++id)
       visit(id);
     return {buildPhaseGraph(graph, phases, std::move(functions), branches),
@@ -112,10 +118,13 @@ private:
     return (own.onEntry |= now) != before;
   }
 
-  PhaseId reach(BlockId original, PhaseId parent, PathFacts facts) {
+  PhaseId reach(BlockId original, Arrival arrival) {
+    PathFacts& facts = arrival.facts;
     facts.keepOnly(needs[original].onEntry);
-    if (parent != noParent && original <= phases[parent].original)
-      widen(original, parent, facts);
+    if (arrival.parent != noParent && original <= phases[arrival.parent].original) {
+      arrival.waysOfTurn = std::exchange(arrival.ways, 0);
+      widen(original, arrival);
+    }
     llvm::SmallVector<PhaseId, 2>& known = phasesOf[original];
     auto hasFacts = [&](PhaseId id) { return arrivals[id].facts == facts; };
     if (known.size() >= maxPhases && llvm::none_of(known, hasFacts))
@@ -124,15 +133,19 @@ private:
       return *match;
     known.push_back(phases.size());
     phases.push_back({original});
-    arrivals.push_back({parent, std::move(facts)});
+    arrivals.push_back(std::move(arrival));
     return known.back();
   }
 
-  void widen(BlockId head, PhaseId parent, PathFacts& facts) const {
-    for (PhaseId id = parent; id != noParent && phases[id].original >= head;
+  /// What a turn has learnt from a test, such as that it is the last but one, matters to the next.
+  void widen(BlockId head, Arrival& arrival) const {
+    bool mixesWays = phasesOf[head].size() >= phasesBeforeMixingWays;
+    for (PhaseId id = arrival.parent; id != noParent && phases[id].original >= head;
          id = arrivals[id].parent)
-      if (phases[id].original == head && arrivals[id].facts.isInPhaseWith(facts))
-        return facts.widenBy(std::exchange(facts, arrivals[id].facts));
+      if (const Arrival& earlier = arrivals[id];
+          phases[id].original == head && earlier.facts.isInPhaseWith(arrival.facts) &&
+          (mixesWays || earlier.waysOfTurn == arrival.waysOfTurn))
+        return arrival.facts.widenBy(std::exchange(arrival.facts, earlier.facts));
   }
 
   void visit(PhaseId id) {
@@ -150,7 +163,7 @@ private:
     const Block& block = graph.blocks[phase.original];
     if (!own.isTest) {
       for (auto [index, successor] : llvm::enumerate(block.successors))
-        phase.edges.emplace_back(index, reach(successor, id, facts));
+        phase.edges.emplace_back(index, reach(successor, {id, facts, arrivals[id].ways}));
       return;
     }
     bool isTakenIfSet = block.steps.back().instruction->condition == isa::Condition::Scc1;
@@ -160,7 +173,11 @@ private:
         continue;
       }
       unsigned index = scc == isTakenIfSet ? 0 : 1;
-      phase.edges.emplace_back(index, reach(block.successors[index], id, std::move(onward)));
+      uint64_t ways = arrivals[id].ways;
+      if (branches[phase.original] == BranchUse::ToDecide && !block.endsLoop())
+        ways |= uint64_t{1} << (2 * phase.original + index) % 64;
+      phase.edges.emplace_back(index,
+                               reach(block.successors[index], {id, std::move(onward), ways}));
     }
   }
 

@@ -5,6 +5,7 @@
 #include "waitcheck/refinement.h"
 
 #include "waitcheck/lds_pointers.h"
+#include "waitcheck/mask_arithmetic.h"
 #include "waitcheck/meetings.h"
 #include "waitcheck/origins.h"
 #include "waitcheck/overruns.h"
@@ -43,7 +44,8 @@ public:
   Refinement(Workspaces& workspaces, const Graph& graph, const Routine& routine, Goal goal,
              const Hazards& known, UnusualRuns ignored = {})
       : workspaces(workspaces), graph(graph), routine(routine), ignored(ignored),
-        origins(graph, routine), slicing{.goal = goal, .wantsPredicates = goal != Goal::Addresses},
+        origins(graph, routine, maskArithmetic),
+        slicing{.goal = goal, .wantsPredicates = goal != Goal::Addresses},
         isOpen(graph.blocks.size()), isGuess(graph.blocks.size()), isBusy(graph.blocks.size()) {
     for (const Finding& finding : known.findings)
       suspects.push_back(finding.consumer);
@@ -60,8 +62,11 @@ public:
       clearAllBut(known.culprits);
     else
       flatLdsAccesses = findFlatAccessesToLds(graph, routine);
-    if (goal != Goal::Paths)
-      threadCount = threadCountOf(routine.workgroup);
+    if (goal == Goal::Paths)
+      return;
+    threadCount = threadCountOf(routine.workgroup);
+    if (!routine.workgroup.hasWholeWaves())
+      maskArithmetic = findMaskArithmetic(graph);
   }
 
   Hazards run() {
@@ -133,6 +138,9 @@ private:
       return false;
     unsigned fitting = workspaces.forThreads(threadCount)
                            .footprints.threadsThatFit(routine.workgroup.staticLdsBytes);
+    // With no sign of a limit, as in dynamic LDS, only what two waves show is certain.
+    if (fitting == Workgroup::maxThreads)
+      fitting = 2 * Workgroup::waveSize;
     hasIgnoredLaunches |= fitting != threadCount;
     return std::exchange(threadCount, fitting) != fitting;
   }
@@ -209,7 +217,7 @@ private:
     footprints.clear();
     bool hasAnySize = slicing.goal != Goal::Paths && !routine.workgroup.shape;
     std::optional<Unrolled> unrolled =
-        unroll({from, routine, slicing, slices, steps, flatLdsAccesses,
+        unroll({from, routine, slicing, slices, steps, flatLdsAccesses, maskArithmetic,
                 hasAnySize && !ignored.launches, blockLimit},
                values, footprints);
     if (!unrolled)
@@ -227,7 +235,7 @@ private:
       }
     if (hasAnySize && !ignored.launches && routine.isCompiled)
       dropOverrunningWaves(unrolled->graph, footprints, routine.workgroup.staticLdsBytes);
-    pairBarriers(unrolled->graph, graph, routine, origins);
+    pairBarriers(unrolled->graph, graph, origins);
     return findHazards(unrolled->graph, routine, &footprints);
   }
 
@@ -235,10 +243,11 @@ private:
   const Graph& graph;
   const Routine& routine;
   UnusualRuns ignored;
+  llvm::DenseSet<uint64_t> maskArithmetic; ///< Empty where every wave is whole.
   Origins origins;
   llvm::DenseSet<uint64_t> flatLdsAccesses;
   SliceRequest slicing;
-  unsigned threadCount = 1;
+  unsigned threadCount = Workgroup::waveSize;
   std::vector<uint64_t> suspects; ///< In order.
   Arena storage;
   std::vector<Step> scratch;
@@ -289,23 +298,23 @@ void Workspaces::trim() {
     workspaces.clear();
 }
 
-Hazards findLdsConflicts(Workspaces& workspaces, const Graph& graph, const Routine& routine) {
+std::vector<Finding> findLdsConflicts(Workspaces& workspaces, const Graph& graph,
+                                      const Routine& routine, bool failsAnyway) {
   UnusualRuns ignored{.wraps = true, .launches = true};
   std::optional<Refinement> last;
   auto search = [&] {
     return last.emplace(workspaces, graph, routine, Goal::Addresses, Hazards(), ignored).run();
   };
   Hazards hazards = search();
-  // A kernel that fails in usual runs is spared the time, and its author the noise.
-  if (llvm::any_of(hazards.findings, std::mem_fn(&Finding::isCertain)))
-    return hazards;
+  if (failsAnyway || llvm::any_of(hazards.findings, std::mem_fn(&Finding::isCertain)))
+    return hazards.findings;
   ignored.launches = false;
   if (last->hasIgnoredLaunches)
     addInDoubt(hazards, search(), Finding::Doubt::Launch, routine.entries.front());
   ignored.wraps = false;
   if (std::vector<uint64_t> wraps = last->ignoredWraps; !wraps.empty())
     addInDoubt(hazards, search(), Finding::Doubt::Wrap, wraps);
-  return hazards;
+  return hazards.findings;
 }
 
 Hazards keepFeasible(Workspaces& workspaces, const Graph& graph, const Routine& routine,

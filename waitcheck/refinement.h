@@ -28,7 +28,9 @@ private:
 };
 
 /// Works out the LDS bytes that each wave touches, and which of those accesses conflict.
-Hazards findLdsConflicts(Workspaces& workspaces, const Graph& graph, const Routine& routine);
+/// A routine that fails anyway is spared the search of unusual runs, and its author the noise.
+std::vector<Finding> findLdsConflicts(Workspaces& workspaces, const Graph& graph,
+                                      const Routine& routine, bool failsAnyway);
 /// Those of `hazards` that lie on a path which values do not rule out.
 Hazards keepFeasible(Workspaces& workspaces, const Graph& graph, const Routine& routine,
                      const Hazards& hazards);

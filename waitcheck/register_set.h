@@ -40,6 +40,10 @@ public:
   [[nodiscard]] bool contains(unsigned number) const {
     return ((words[number / 64] >> (number % 64)) & 1) != 0;
   }
+  [[nodiscard]] bool containsAll(RegisterSet other) const {
+    other.remove(*this);
+    return other.empty();
+  }
   [[nodiscard]] bool overlaps(isa::RegisterRange range) const {
     uint64_t common = 0;
     forEachWord(range, [&](unsigned word, uint64_t bits) { common |= words[word] & bits; });

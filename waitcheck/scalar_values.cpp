@@ -72,6 +72,9 @@ ScalarValue ScalarState::apply(Operator op, ScalarValue a, ScalarValue b) {
     return constant(0);
   if (op == Operator::AndNot && (a == constant(0) || b == constant(~0U)))
     return constant(0);
+  for (ScalarValue operand : {a, b})
+    if (!isa::isComparison(op) && operand.kind >= Kind::ReturnAddress)
+      return {Kind::NearReturnAddress};
   if (op == Operator::Add && a.kind == Kind::Constant)
     std::swap(a, b);
   if (op != Operator::Add && op != Operator::Subtract)
@@ -93,6 +96,8 @@ ScalarValue ScalarState::select(ScalarValue condition, ScalarValue ifSet, Scalar
 ScalarValue ScalarState::either(ScalarValue a, ScalarValue b) {
   if (a == b)
     return a;
+  if (a.kind >= Kind::ReturnAddress && b.kind >= Kind::ReturnAddress)
+    return {Kind::NearReturnAddress};
   if (a.kind != Kind::CodeAddress || b.kind != Kind::CodeAddress)
     return unknown();
   std::vector<uint64_t> addresses;

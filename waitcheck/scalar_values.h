@@ -14,9 +14,10 @@ struct ScalarValue {
   enum class Kind : uint32_t {
     Unknown,
     Constant,
-    CodeAddress,     ///< The low half of one of the addresses in set number `payload`.
-    CodeAddressHigh, ///< The high half of any code address.
-    ReturnAddress,   ///< The low half of the address that this function was called from.
+    CodeAddress,       ///< The low half of one of the addresses in set number `payload`.
+    CodeAddressHigh,   ///< The high half of any code address.
+    ReturnAddress,     ///< The low half of the address that this function was called from.
+    NearReturnAddress, ///< It may be computed from that.
   };
   Kind kind = Kind::Unknown;
   uint32_t payload = 0;

@@ -34,7 +34,7 @@ struct BlockSlice {
 
 struct SliceRequest {
   enum class Goal : uint8_t {
-    Paths,     ///< Nothing is assumed about threads or EXEC.
+    Paths,     ///< For one wave, whose ids and EXEC are not known.
     Addresses, ///< Of LDS accesses.
     Indices,   ///< Of indexed registers.
   };

@@ -53,6 +53,11 @@ bool ThreadMachine::canCountOnWholeWaves() {
   return !allowsForPartialWaves;
 }
 
+void ThreadMachine::noteMaskArithmetic(const isa::Instruction& instruction) {
+  if (!canCountOnWholeWaves())
+    forgetWrites(*this, instruction);
+}
+
 bool ThreadMachine::canTestMask(ThreadValue low, ThreadValue high) {
   if (!low.isExact() || !high.isExact())
     return false;
@@ -69,11 +74,8 @@ bool ThreadMachine::canTestMasksOf(const isa::Instruction& instruction) {
     return true;
   isa::Operand mask =
       isa::Operand::ofRegisters(shape == Shape::SaveExec ? isa::execMask : instruction.destination);
-  if (shape == Shape::WideCompare) {
-    if (instruction.sources[1] != isa::Operand::ofConstant(0))
-      return canCountOnWholeWaves();
+  if (shape == Shape::WideCompare)
     mask = instruction.sources[0];
-  }
   return canTestMask(valueOf(*this, mask), valueOf(*this, mask, 1));
 }
 

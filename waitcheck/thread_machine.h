@@ -23,6 +23,8 @@ public:
   /// The waves that take a branch, if that is known.
   std::optional<WaveSet> wavesTaking(isa::Condition condition);
 
+  /// After it has run, for an instruction that uses a lane mask as a number.
+  void noteMaskArithmetic(const isa::Instruction& instruction);
   /// Whether a wave with fewer lanes might have tested some mask differently.
   [[nodiscard]] bool countsOnWholeWaves() const { return hasTestedLaterLanes; }
 

@@ -27,6 +27,10 @@ constexpr size_t copiesAfterWidening = 36;
 constexpr size_t maxFunctionCopies = 8;
 /// Beyond one for each block. When they are used up, nothing that has a copy gets another.
 constexpr size_t spareCopies = 1 << 16;
+/// The turns of a loop of one block and of known length share a copy, up to these many steps in it
+/// and in all.
+constexpr size_t stepsInOneCopy = 1 << 14;
+constexpr size_t stepsInAllTurns = 1 << 20;
 /// A register with more values than this among a block's copies is taken for a counter.
 constexpr size_t longestCycle = 6;
 /// A counter keeps this many bits, from the lowest that changes.
@@ -65,7 +69,7 @@ public:
 
   std::optional<Unrolled> run() && {
     if (request.routine.isKernel && request.slicing.goal != SliceRequest::Goal::Paths)
-      inputs.launch(graph, request.routine.workgroup);
+      inputs.launch(graph, request.routine);
     addFunction(0, {values.allWaves()});
     while (!worklist.empty()) {
       if (copies.size() > request.blockLimit)
@@ -223,24 +227,59 @@ private:
                 .function = copy.block.function,
                 .original = original.original,
                 .waves = copy.history.waves};
-    History history = copy.history;
     llvm::SmallVector<FootprintId, 128> touched;
+    runSlice(id, block, touched);
+    std::optional<WaveSet> taking = decide(copy.original);
+    for (; taking && goesRoundAgain(copy, *taking, block.turns); ++block.turns) {
+      runSlice(id, block, touched);
+      taking = decide(copy.original);
+    }
+    if (block.turns > 1) {
+      std::vector<Step> all;
+      for (unsigned turn = 0; turn < block.turns; ++turn)
+        llvm::append_range(all, block.steps);
+      block.steps = ArrayRef(all).copy(result.storage);
+    }
+    block.footprints = ArrayRef(touched).copy(result.storage);
+    branch(copy.original, taking, copy.history, block);
+    copy.block = std::move(block);
+  }
+
+  bool goesRoundAgain(const Copy& copy, WaveSet taking, unsigned turns) {
+    const Block& original = graph.blocks[copy.original];
+    if (original.successors.front() != copy.original || (copy.history.waves & ~taking) != 0 ||
+        !original.calls.empty() || !request.slicing.wantsAddresses() ||
+        endlessLoops.contains(copy.original))
+      return false;
+    stepsInTurns += original.steps.size();
+    if (turns * original.steps.size() <= stepsInOneCopy && stepsInTurns <= stepsInAllTurns)
+      return true;
+    endlessLoops.insert(copy.original);
+    return false;
+  }
+
+  void runSlice(CopyId id, Block& block, llvm::SmallVectorImpl<FootprintId>& touched) {
+    const Copy& copy = copies[id];
+    std::vector<Step> resolved;
     for (auto [step, keepsInactiveLanes, callIndex] :
          request.slices.of(graph, copy.original).steps) {
       const isa::Instruction& instruction = *step->instruction;
       if (step->has(isa::TouchesLds) && request.slicing.wantsAddresses())
-        touched.push_back(footprintOf(*step, history.waves));
+        touched.push_back(footprintOf(*step, copy.history.waves));
       if (instruction.isIndexed && request.slicing.goal == SliceRequest::Goal::Indices)
-        block.steps = withIndexResolved(block.steps, *step, history.waves);
-      if (step->has(isa::Calls))
-        call(original.calls[callIndex], history, block);
+        resolveIndex(*step, copy.history.waves, resolved);
+      if (step->has(isa::Calls)) {
+        forgetPredicatesOf(copy.original);
+        call(graph.blocks[copy.original].calls[callIndex], copy.history, block);
+      }
       machine.execute(instruction, keepsInactiveLanes);
+      if (request.maskArithmetic.contains(step->address))
+        machine.noteMaskArithmetic(instruction);
       if (id == 0)
         inputs.nameResultOf(*step);
     }
-    block.footprints = ArrayRef(touched).copy(result.storage);
-    branch(copy.original, history, block);
-    copy.block = std::move(block);
+    if (!resolved.empty())
+      block.steps = withReplacements(block.steps, resolved);
   }
 
   FootprintId footprintOf(const Step& step, WaveSet waves) {
@@ -255,25 +294,39 @@ private:
                           isInDoubt);
   }
 
-  /// `steps`, with `step` repeated for each index that it may have. Unchanged if that is unknown.
-  ArrayRef<Step> withIndexResolved(ArrayRef<Step> steps, Step step, WaveSet waves) {
+  /// Appends `step` once for each index that it may have, if that is known.
+  void resolveIndex(Step step, WaveSet waves, std::vector<Step>& resolved) {
     const isa::Instruction& instruction = *step.instruction;
-    const Step* place =
-        llvm::find_if(steps, [&](Step each) { return each.address == step.address; });
     ThreadValue index = machine.read(isa::reg::m0);
     if (instruction.isVector)
       index = values.apply(isa::Operator::And, index, ThreadValue::constant(IssueMode::maxIndex));
-    if (place == steps.end() || index.input != 0 || index.doubt >= IssueMode::maxIndex)
-      return steps;
-    llvm::SmallVector<Step> resolved(steps.begin(), place);
-    for (uint32_t least : values.basesIn(index, waves)) {
-      if (least > IssueMode::maxIndex)
-        return steps;
+    llvm::SmallVector<uint32_t> bases = values.basesIn(index, waves);
+    if (index.input != 0 || index.doubt >= IssueMode::maxIndex ||
+        *llvm::max_element(bases) > IssueMode::maxIndex)
+      return;
+    for (uint32_t least : bases) {
       step.instruction = new (result.storage) auto(withIndexIn(instruction, least, index.doubt));
       resolved.push_back(step);
     }
-    resolved.append(place + 1, steps.end());
-    return ArrayRef(resolved).copy(result.storage);
+  }
+
+  /// Both are in order of address.
+  ArrayRef<Step> withReplacements(ArrayRef<Step> steps, ArrayRef<Step> replacements) {
+    std::vector<Step> all;
+    for (const Step& step : steps) {
+      replacements =
+          replacements.drop_while([&](Step each) { return each.address < step.address; });
+      ArrayRef<Step> own =
+          replacements.take_while([&](Step each) { return each.address == step.address; });
+      llvm::append_range(all, own.empty() ? ArrayRef(step) : own);
+    }
+    return ArrayRef(all).copy(result.storage);
+  }
+
+  /// Those whose operands the block writes.
+  void forgetPredicatesOf(BlockId id) {
+    request.slices.of(graph, id).predicates.killed.forEach(
+        [&](unsigned number) { machine.write(number, {}); });
   }
 
   void call(Callees originals, History history, Block& block) {
@@ -294,7 +347,7 @@ private:
   std::optional<WaveSet> decide(BlockId id) {
     const Block& block = graph.blocks[id];
     const BlockPredicates& predicates = request.slices.of(graph, id).predicates;
-    predicates.killed.forEach([&](unsigned number) { machine.write(number, {}); });
+    forgetPredicatesOf(id);
     if (!block.isConditional() || graph.functions[block.function].isInert)
       return std::nullopt;
     const isa::Instruction& branch = *block.steps.back().instruction;
@@ -308,10 +361,9 @@ private:
     return std::nullopt;
   }
 
-  void branch(BlockId id, History history, Block& block) {
+  void branch(BlockId id, std::optional<WaveSet> taking, History history, Block& block) {
     const Block& original = graph.blocks[id];
     const BlockPredicates& predicates = request.slices.of(graph, id).predicates;
-    std::optional<WaveSet> taking = decide(id);
     history.barriers += original.endsInBarrier() ? 1 : 0;
     history.openBranches += !taking && original.successors.size() > 1 ? 1 : 0;
     block.wavesTaking = taking;
@@ -379,6 +431,8 @@ private:
   uint64_t arrivingDigest = 0;
   Arena valueStorage;
   llvm::DenseSet<BlockId> blurredBranches;
+  llvm::DenseSet<BlockId> endlessLoops; ///< Too long for their turns to share a copy.
+  size_t stepsInTurns = 0;
   Graph result;
 };
 

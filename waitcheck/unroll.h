@@ -17,6 +17,8 @@ struct UnrollRequest {
   llvm::ArrayRef<llvm::MutableArrayRef<Step>> steps;
   /// The addresses of the FLAT accesses that may go to LDS.
   const llvm::DenseSet<uint64_t>& flatLdsAccesses;
+  /// As from findMaskArithmetic.
+  const llvm::DenseSet<uint64_t>& maskArithmetic;
   /// A lane mask then decides a branch only if it does so however few lanes the wave has.
   bool allowsForPartialWaves = false;
   size_t blockLimit = SIZE_MAX;

@@ -13,32 +13,14 @@ using Shape = isa::Formula::Shape;
 /// How far one wave's arithmetic may be ahead of the other's.
 constexpr size_t maxKnown = 48;
 
-// An operation is a number that tells apart all that might give different results.
-constexpr uint64_t isNotZero = 0;
-
-/// Two instructions whose formula is not known are the same if they share their description.
-uint64_t operationOf(const Step& step, bool isUnderstood) {
-  const isa::Instruction& instruction = *step.instruction;
-  const isa::Formula& formula = instruction.formula;
-  if (formula.shape == Shape::ProgramCounter || instruction.control == isa::Control::IndirectJump)
-    return uint64_t{2} << 48 | step.address;
-  if (!isUnderstood)
-    return uint64_t{1} << 48 | reinterpret_cast<uintptr_t>(&instruction);
-  isa::Operator first =
-      formula.shape == Shape::Compare ? basicRelationOf(formula.first).op : formula.first;
-  return std::bit_cast<uint32_t>(
-             std::array{static_cast<uint8_t>(formula.shape), static_cast<uint8_t>(first),
-                        static_cast<uint8_t>(formula.second), formula.constant}) |
-         uint64_t{instruction.isVector} << 32;
-}
-
 /// Whether its formula and sources say all. The reads of an indexed one include more.
 bool isSpeltOut(const isa::Instruction& instruction) {
   const isa::Formula& formula = instruction.formula;
   size_t count = formula.shape == Shape::Plain && formula.second != isa::Operator::None ? 3
                  : formula.shape == Shape::SaveExec || isa::isUnary(formula.first)      ? 1
                                                                                         : 2;
-  return formula.shape != Shape::Unknown && !instruction.isIndexed &&
+  return formula.shape != Shape::Unknown && formula.shape != Shape::ProgramCounter &&
+         !instruction.isIndexed &&
          llvm::all_of(llvm::ArrayRef(instruction.sources).take_front(count), [](const auto& each) {
            return each.kind == isa::Operand::Kind::Register ||
                   each.kind == isa::Operand::Kind::Constant;
@@ -97,29 +79,40 @@ WavePair::Value WavePair::resultOf(Known wanted) {
   return result;
 }
 
+WavePair::Operation WavePair::verbatim(const Step& step) {
+  const isa::Instruction& instruction = *step.instruction;
+  bool dependsOnPlace = instruction.formula.shape == Shape::ProgramCounter ||
+                        instruction.control == isa::Control::IndirectJump;
+  return {.instruction = &instruction, .address = dependsOnPlace ? step.address : 0};
+}
+
 void WavePair::execute(unsigned wave, const Step& step, const RegisterSet& inputs) {
   const isa::Instruction& instruction = *step.instruction;
   bool isUnderstood = isSpeltOut(instruction);
   Values operands = operandsOf(wave, instruction, inputs);
   if (isUnderstood && isScalarMove(instruction))
     return write(wave, instruction.destination.first, operands.front());
-  BasicRelation relation{};
-  if (isUnderstood && instruction.formula.shape == Shape::Compare)
-    relation = basicRelationOf(instruction.formula.first);
-  if (relation.op == isa::Operator::Equal ? operands[0].isConstant : relation.isSwapped)
+  isa::Formula formula = instruction.formula;
+  bool compares = isUnderstood && formula.shape == Shape::Compare;
+  BasicRelation relation = compares ? basicRelationOf(formula.first) : BasicRelation{formula.first};
+  if (compares &&
+      (relation.op == isa::Operator::Equal ? operands[0].isConstant : relation.isSwapped))
     std::swap(operands[0], operands[1]);
+  formula.first = relation.op;
+  formula.syntax = {};
   bool isLoad = instruction.memory != isa::MemoryClass::None &&
                 instruction.memory != isa::MemoryClass::Scalar;
-  uint64_t position = 0;
+  unsigned position = 0;
   for (isa::RegisterRange range : instruction.writes)
-    for (unsigned number = range.first; number < range.end(); ++number, ++position) {
-      uint64_t operation = operationOf(step, isUnderstood) | position << 52;
-      // What SCC takes may differ between instructions with one result, in ways that are not known.
-      if (number == isa::reg::scc && relation.op == isa::Operator::None)
-        operation = instruction.formula.flag == isa::Formula::Flag::Unknown
-                        ? operationOf(step, false) | position << 52
-                        : operation | uint64_t{static_cast<uint8_t>(instruction.formula.flag)}
-                                          << 50;
+    for (unsigned number = range.first; number < range.end(); ++number) {
+      Operation operation{.formula = formula, .isVector = instruction.isVector};
+      // Instructions with one result may set SCC differently.
+      if (number != isa::reg::scc)
+        operation.formula.flag = {};
+      if (!isUnderstood ||
+          (number == isa::reg::scc && !compares && formula.flag == isa::Formula::Flag::Unknown))
+        operation = verbatim(step);
+      operation.position = position++;
       Value result =
           resultOf({operation, operands, freshValue(), static_cast<uint8_t>(wave), isLoad});
       result.isNegated = relation.isNegated;
@@ -127,15 +120,21 @@ void WavePair::execute(unsigned wave, const Step& step, const RegisterSet& input
     }
 }
 
+void WavePair::forgetWrites(unsigned wave, const isa::Instruction& instruction) {
+  for (isa::RegisterRange range : instruction.writes)
+    for (unsigned number = range.first; number < range.end(); ++number)
+      write(wave, number, freshValue());
+}
+
 bool WavePair::assumeWay(unsigned wave, const Step& step, const RegisterSet& inputs,
                          unsigned index) {
   using enum isa::Condition;
   const isa::Instruction& instruction = *step.instruction;
-  Known test{operationOf(step, false), operandsOf(wave, instruction, inputs), {index, true}};
+  Known test{verbatim(step), operandsOf(wave, instruction, inputs), {index, true}};
   if (instruction.condition != Other) {
     bool isTakenIfZero = llvm::is_contained({Scc0, VccZero, ExecZero}, instruction.condition);
     bool isNegated = test.operands.size() == 1 && std::exchange(test.operands[0].isNegated, false);
-    test.operation = isNotZero;
+    test.operation = {};
     test.result.number = ((index == 0) != isTakenIfZero) != isNegated;
   }
   return resultOf(test) == test.result;
@@ -177,7 +176,7 @@ llvm::hash_code WavePair::hash() const {
     for (auto [number, value] : own)
       digest = digest * 31 + value.number;
   for (const Known& each : known)
-    digest = digest * 31 + each.operation + each.result.number;
+    digest = digest * 31 + each.operation.position + each.operands.size() + each.result.number;
   return llvm::hash_value(digest);
 }
 

@@ -25,6 +25,7 @@ public:
 
   /// `inputs` is as from Origins::inputsOf.
   void execute(unsigned wave, const Step& step, const RegisterSet& inputs);
+  void forgetWrites(unsigned wave, const isa::Instruction& instruction);
   /// Returns false if the step, which ends a block, cannot lead to the successor of that index.
   bool assumeWay(unsigned wave, const Step& step, const RegisterSet& inputs, unsigned index);
   /// Other waves may then have changed what was loaded.
@@ -42,9 +43,21 @@ public:
 private:
   using Values = llvm::SmallVector<Value, 3>;
 
+  /// Equal ones give equal results from equal operands. The empty one tests for not being zero.
+  struct Operation {
+    isa::Formula formula;
+    bool isVector = false;
+    unsigned position = 0; ///< Among the registers that are written.
+    /// In place of a formula. Instructions with one encoding share their description.
+    const isa::Instruction* instruction = nullptr;
+    uint64_t address = 0; ///< Only if that matters too.
+
+    bool operator==(const Operation&) const = default;
+  };
+
   /// An operation that has been seen.
   struct Known {
-    uint64_t operation = 0;
+    Operation operation;
     Values operands;
     Value result;
     uint8_t wave = 0;
@@ -53,6 +66,7 @@ private:
     bool operator==(const Known&) const = default;
   };
 
+  static Operation verbatim(const Step& step);
   Value read(unsigned wave, unsigned number, const RegisterSet& inputs);
   Values operandsOf(unsigned wave, const isa::Instruction& instruction, const RegisterSet& inputs);
   Value resultOf(Known wanted);

@@ -14,8 +14,8 @@ namespace ldsrace::waitcheck {
 namespace {
 
 constexpr int64_t movesAlwaysAllowed = 1 << 14;
-constexpr int64_t movesForEachBlock = 256;
-constexpr int64_t mostMoves = 1 << 19;
+constexpr int64_t movesForEachBlock = 32;
+constexpr int64_t mostMoves = 1 << 17;
 
 struct Side {
   BlockId block = 0;
@@ -45,8 +45,8 @@ using Positions = std::unordered_set<Position, PositionHash>;
 class WaveWalker {
 public:
   WaveWalker(const Graph& graph, const Graph& plain, llvm::ArrayRef<ControlBlock> control,
-             Origins& origins, bool isKernel)
-      : graph(graph), plain(plain), control(control), origins(origins), isKernel(isKernel),
+             Origins& origins)
+      : graph(graph), plain(plain), control(control), origins(origins),
         movesLeft(std::min<int64_t>(movesAlwaysAllowed + movesForEachBlock * control.size(),
                                     mostMoves)) {}
 
@@ -162,7 +162,7 @@ private:
     } else if (first.isWaiting || second.isWaiting) {
       result.unevenPartings.insert(position.parting);
       // A wave that returns may come to any barrier of a caller.
-      if (graph.blocks[first.block].function != 0 || !isKernel)
+      if (graph.blocks[first.block].function != 0)
         result.lostAfter = position.parting;
     }
   }
@@ -177,7 +177,10 @@ private:
     }
     llvm::ArrayRef<Step> steps = plain.blocks[block.original].steps;
     for (uint32_t index : own.steps)
-      position.values.execute(wave, steps[index], origins.inputsOf({block.original, index}));
+      if (block.turns == 1)
+        position.values.execute(wave, steps[index], origins.inputsOf({block.original, index}));
+      else
+        position.values.forgetWrites(wave, *steps[index].instruction);
     if (block.endsInBarrier()) {
       side.isWaiting = true;
       position.values.keepOnly(wave, control[block.successors.front()].live);
@@ -198,7 +201,6 @@ private:
   const Graph& plain;
   llvm::ArrayRef<ControlBlock> control;
   Origins& origins;
-  bool isKernel;
   int64_t movesLeft;
   std::map<std::pair<BlockId, Fork>, BlockId> firstCopies;
   llvm::DenseMap<std::pair<BlockId, unsigned>, decltype(origins.soleSourceOf(0, 0))> sources;
@@ -211,8 +213,8 @@ private:
 } // namespace
 
 WaveWalk walkWaves(const Graph& graph, const Graph& plain, llvm::ArrayRef<ControlBlock> control,
-                   Origins& origins, bool isKernel) {
-  return WaveWalker(graph, plain, control, origins, isKernel).run();
+                   Origins& origins) {
+  return WaveWalker(graph, plain, control, origins).run();
 }
 
 } // namespace ldsrace::waitcheck

@@ -25,6 +25,6 @@ struct WaveWalk {
 };
 
 WaveWalk walkWaves(const Graph& graph, const Graph& plain, llvm::ArrayRef<ControlBlock> control,
-                   Origins& origins, bool isKernel);
+                   Origins& origins);
 
 } // namespace ldsrace::waitcheck

@@ -15,7 +15,8 @@ using Cover = uint64_t;
 
 constexpr size_t maxCovers = 16;
 constexpr Cover execAlone = Cover{1} << (isa::reg::exec / 2);
-/// These pairs are no masks, so they are free to hold an instruction's results.
+/// An instruction's results until its old registers are forgotten. M0 and XNACK_MASK never hold a
+/// cover, so their bits are free.
 constexpr Cover result = Cover{1} << (isa::reg::m0 / 2);
 constexpr Cover savedExec = Cover{1} << (isa::reg::xnackMask / 2);
 

@@ -32,12 +32,18 @@ waitcheck::Routine routineOf(const isa::Kernel& kernel, const isa::KernelMetadat
   routine.isCompiled = metadata.isFromCompiler;
   routine.isThreadgroupSplit =
       (descriptor.compute_pgm_rsrc3 & amdhsa::COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT) != 0;
-  routine.hasScratch =
-      (descriptor.compute_pgm_rsrc2 & amdhsa::COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT) != 0;
-  routine.workgroup = {.threadLimit = metadata.maxWorkgroupSize,
-                       .usesOnlyX = (descriptor.compute_pgm_rsrc2 &
-                                     amdhsa::COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID) == 0,
-                       .staticLdsBytes = descriptor.group_segment_fixed_size};
+  uint32_t settings = descriptor.compute_pgm_rsrc2;
+  routine.hasScratch = (settings & amdhsa::COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT) != 0;
+  constexpr uint32_t groupIds = amdhsa::COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X |
+                                amdhsa::COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Y |
+                                amdhsa::COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Z;
+  constexpr uint32_t userSgprCount = 0x3e;
+  if ((settings & amdhsa::COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_INFO) != 0)
+    routine.waveInfo = {(settings & userSgprCount) / 2 + std::popcount(settings & groupIds), 1};
+  routine.workgroup = {
+      .threadLimit = metadata.maxWorkgroupSize,
+      .idCount = 1U + AMDHSA_BITS_GET(settings, amdhsa::COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID),
+      .staticLdsBytes = descriptor.group_segment_fixed_size};
   if (metadata.requiredWorkgroupSize && !is_contained(*metadata.requiredWorkgroupSize, 0U))
     routine.workgroup.shape = metadata.requiredWorkgroupSize;
   return routine;

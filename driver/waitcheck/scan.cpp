@@ -140,7 +140,8 @@ private:
     return worker().checker.check(reader, routine.routine);
   }
 
-  /// Those that no kernel was seen to call: a pointer may reach them, or another object.
+  /// Those that no kernel was seen to call: a pointer may reach them, or another object. A pointer
+  /// may reach the rest too, with other arguments, so those are listed if that shows more.
   void checkOtherFunctions(const isa::CodeObject& object, ObjectCode& code,
                            std::vector<NamedRoutine>& routines,
                            std::vector<waitcheck::Result>& results) {
@@ -148,14 +149,26 @@ private:
     if (!needsAll && !code.hasFunctionSymbols())
       return;
     DenseSet<uint64_t> covered;
-    for (const waitcheck::Result& result : results)
+    DenseSet<uint64_t> reported;
+    auto note = [&](const waitcheck::Result& result) {
       covered.insert(result.callees.begin(), result.callees.end());
+      for (const waitcheck::Finding& finding : result.findings)
+        reported.insert(finding.consumer);
+    };
+    for_each(results, note);
     for (const NamedRoutine& function : code.functions()) {
-      if ((!needsAll && !isSelected(object, function)) || !covered.insert(function.entry()).second)
+      bool isNew = covered.insert(function.entry()).second;
+      if (!needsAll && (!isNew || !isSelected(object, function)))
         continue;
+      waitcheck::Result result = check(object, code, function);
+      if (!isNew)
+        std::erase_if(result.findings,
+                      [&](const auto& each) { return reported.contains(each.consumer); });
+      if (!isNew && result.findings.empty())
+        continue;
+      note(result);
       routines.push_back(function);
-      results.push_back(check(object, code, function));
-      covered.insert(results.back().callees.begin(), results.back().callees.end());
+      results.push_back(std::move(result));
     }
   }
 

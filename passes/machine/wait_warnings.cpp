@@ -75,8 +75,9 @@ waitcheck::Routine routineOf(const FinalFunction& code) {
           function.getFnAttribute("target-features").getValueAsString().contains("+tgsplit")};
   waitcheck::Workgroup& workgroup = routine.workgroup;
   workgroup.staticLdsBytes = code.staticLdsBytes;
-  workgroup.usesOnlyX = function.hasFnAttribute("amdgpu-no-workitem-id-y") &&
-                        function.hasFnAttribute("amdgpu-no-workitem-id-z");
+  workgroup.idCount = !function.hasFnAttribute("amdgpu-no-workitem-id-z")   ? 3
+                      : !function.hasFnAttribute("amdgpu-no-workitem-id-y") ? 2
+                                                                            : 1;
   StringRef sizes = function.getFnAttribute("amdgpu-flat-work-group-size").getValueAsString();
   if (unsigned limit = 0; to_integer(sizes.split(',').second, limit))
     workgroup.threadLimit = limit;

@@ -232,3 +232,19 @@ kernel exec_changes_between_the_tests_of_a_mask
 1:
   v_mov_b32 v2, v1 // expect: lgkmcnt(0) before use of v1
   s_endpgm
+
+kernel tested_register_changes_before_the_call
+  s_cmp_eq_u32 s2, 0
+  s_cbranch_scc1 1f
+  global_load_dword v2, v0, s[0:1]
+  s_mov_b32 s2, s3
+  s_call_b64 s[30:31], tests_it_again
+1:
+  s_endpgm
+tests_it_again:
+  s_cmp_eq_u32 s2, 0
+  s_cbranch_scc0 2f
+  v_add_u32 v3, v2, v2 // expect: vmcnt(0) before use of v2
+2:
+  s_waitcnt vmcnt(0)
+  s_setpc_b64 s[30:31]

@@ -134,3 +134,11 @@ flat_kernel pointer_comes_from_a_function
 makes_pointer:
   v_mov_b32 v5, s9
   s_setpc_b64 s[30:31]
+
+flat_kernel pointer_survives_a_conditional_move
+  s_cmp_eq_u32 s2, 0
+  s_cmov_b64 s[8:9], s[0:1]
+  v_mov_b32 v5, s9
+  store_through_v4
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm

@@ -28,3 +28,19 @@ kernel unknown_scalar_index
 
 kernel fork
   s_cbranch_join s2 // expect: not fully checked: unsupported control flow
+
+kernel callee_returns_further_on
+  s_call_b64 s[30:31], skips_an_instruction
+  s_waitcnt vmcnt(0)
+  s_endpgm
+skips_an_instruction:
+  s_add_u32 s30, s30, 4
+  s_addc_u32 s31, s31, 0
+  s_setpc_b64 s[30:31] // expect: not fully checked: unresolved indirect jump
+
+kernel mode_register_sets_vskip
+  s_setreg_b32 hwreg(HW_REG_MODE, 0, 23), s2
+  s_setreg_imm32_b32 hwreg(HW_REG_MODE), 0xf0
+  s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 1 // expect: not fully checked: unsupported
+  s_setreg_b32 hwreg(HW_REG_MODE), s2 // expect: not fully checked: unsupported
+  s_endpgm

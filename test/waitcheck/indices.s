@@ -51,3 +51,16 @@ kernel scalar_indices
   s_movrels_b32 s6, s17 // expect: lgkmcnt(0) before use of s20
   s_movreld_b32 s19, s6 // expect: lgkmcnt(0) before def of s22
   s_endpgm
+
+kernel index_moves_on_in_a_loop
+  global_load_dword v5, v0, s[0:1]
+  s_mov_b32 s8, 0
+  s_set_gpr_idx_on s8, gpr_idx(SRC0)
+1:
+  v_add_u32 v10, v4, v10 // expect: vmcnt(0) before use of v5
+  s_add_u32 m0, m0, 1
+  s_add_u32 s8, s8, 1
+  s_cmp_lt_u32 s8, 4
+  s_cbranch_scc1 1b
+  s_set_gpr_idx_off
+  s_endpgm

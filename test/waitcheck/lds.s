@@ -360,3 +360,61 @@ kernel sixteen_loads_in_a_loop
   ds_read_b32 v2, v1 offset:4096+14*256
   ds_read_b32 v2, v1 offset:4096+15*256 // expect: vmcnt(0) before access
   s_endpgm
+
+kernel first_lane_is_parked_far_away
+  s_mov_b32 m0, 0
+  global_load_lds_dword v0, s[0:1]
+  v_lshlrev_b32 v1, 2, v0
+  v_mov_b32 v2, 0x80000000
+  v_cmp_ne_u32 vcc, 0, v0
+  v_cndmask_b32 v1, v2, v1, vcc
+  ds_read_b32 v3, v1 offset:256
+  ds_read_b32 v3, v1 // expect: vmcnt(0) before access
+  s_endpgm
+
+// Four waves of 64 x 2 x 2 threads, which are told only their x.
+kernel other_dimensions_are_not_given, 64, declared=2
+  v_lshlrev_b32 v1, 2, v0
+  ds_add_u32 v1, v0
+  s_barrier
+  ds_read_b32 v3, v1 // expect: lgkmcnt(0) before s_barrier
+  s_endpgm
+
+tile_kernel atomics_of_two_types
+  s_mov_b64 s[8:9], src_shared_base
+  v_mov_b32 v4, v2
+  v_mov_b32 v5, s9
+  ds_min_u32 v1, v0
+  ds_add_u32 v1, v0 offset:512
+  s_barrier
+  flat_atomic_umin v[4:5], v0
+  ds_min_i32 v2, v0 // expect: lgkmcnt(1) before s_barrier
+  ds_add_f32 v2, v0 offset:512 // expect: lgkmcnt(0) before s_barrier
+  s_endpgm
+
+// Each turn of the outer loop reads one buffer word by word, while the other loads.
+.macro read_words_until bytes
+  s_mov_b32 s7, 0
+1:
+  s_mov_b32 s8, s7
+  s_xor_b32 s7, s7, 2048
+  next_tile 1
+  s_mov_b32 s9, 0
+2:
+  s_add_u32 s10, s8, s9
+  v_mov_b32 v4, s10
+  s_add_u32 s9, s9, 4
+  s_cmp_eq_u32 s9, \bytes
+.endm
+
+tile_kernel long_inner_loop
+  read_words_until 2048
+  ds_read_b32 v3, v4
+  s_cbranch_scc0 2b
+  end_of_tile
+
+tile_kernel long_inner_loop_reads_a_word_too_many
+  read_words_until 2052
+  ds_read_b32 v3, v4 // expect: vmcnt(0) before
+  s_cbranch_scc0 2b
+  end_of_tile

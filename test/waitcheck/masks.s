@@ -112,3 +112,14 @@ kernel arithmetic_on_masks
 9:
   v_mov_b32 v2, v1
   s_endpgm
+
+kernel all_lanes_but_the_first_use_it
+  global_load_dword v2, v0, s[0:1]
+  v_mbcnt_lo_u32_b32 v1, -1, 0
+  v_mbcnt_hi_u32_b32 v1, -1, v1
+  v_cmp_ne_u32 vcc, 0, v1
+  s_and_saveexec_b64 s[8:9], vcc
+  s_cbranch_execz 1f
+  v_add_u32 v3, v2, v2 // expect: vmcnt(0) before use of v2
+1:
+  s_endpgm

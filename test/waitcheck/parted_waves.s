@@ -324,61 +324,6 @@ tile_kernel loops_have_two_steps
   ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
   s_endpgm
 
-// An if and its else on loaded data. EXEC is whole again only after the last instruction.
-.macro masked_region restores=1
-  v_mov_b32 v6, 0
-  global_load_dword v5, v1, s[0:1]
-  s_waitcnt vmcnt(0)
-  v_cmp_eq_u32 vcc, 0, v5
-  s_and_saveexec_b64 s[8:9], vcc
-  s_xor_b64 s[8:9], exec, s[8:9]
-  v_mov_b32 v6, 1
-  s_andn2_saveexec_b64 s[8:9], s[8:9]
-  v_mov_b32 v7, 1
-  .if \restores
-  s_or_b64 exec, exec, s[8:9]
-  .endif
-.endm
-
-.macro write_unless_vccz
-  s_cbranch_vccz 1f
-  ds_write_b32 v1, v0
-  s_barrier
-  s_endpgm
-1:
-  s_barrier
-.endm
-
-tile_kernel branch_on_an_argument_after_a_masked_region
-  masked_region
-  v_cmp_eq_u32 vcc, s2, 0
-  write_unless_vccz
-  ds_read_b32 v3, v2
-  s_endpgm
-
-tile_kernel branch_within_a_masked_region
-  masked_region 0
-  v_cmp_eq_u32 vcc, s2, 0
-  write_unless_vccz
-  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
-  s_endpgm
-
-tile_kernel branch_on_a_constant_that_some_lanes_were_given
-  masked_region
-  v_cmp_eq_u32 vcc, 1, v6
-  write_unless_vccz
-  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
-  s_endpgm
-
-tile_kernel branch_on_a_spilled_register, ".amdhsa_enable_private_segment 1"
-  scratch_store_dword off, v0, s4
-  scratch_load_dword v5, off, s4
-  s_waitcnt vmcnt(0)
-  v_cmp_gt_u32 vcc, 64, v5
-  write_unless_vccz
-  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
-  s_endpgm
-
 // Both waves load, and only wave 0 waits.
 tile_kernel only_the_waited_share_is_read
   s_mov_b32 m0, s6
@@ -392,3 +337,27 @@ tile_kernel only_the_waited_share_is_read
   ds_read_b32 v3, v4
   ds_read_b32 v3, v4 offset:256 // expect: vmcnt(0) before s_barrier
   s_endpgm
+
+tile_kernel barrier_is_behind_mutual_recursion
+  s_call_b64 s[30:31], meets_and_recurs
+  s_cmp_eq_u32 s6, 0
+  s_cbranch_scc0 1f
+  v_mov_b32 v4, 0
+  ds_write_b32 v4, v0
+  s_call_b64 s[32:33], only_recurs
+  s_endpgm
+1:
+  s_barrier
+  v_mov_b32 v4, 0
+  ds_read_b32 v3, v4 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+meets_and_recurs:
+  s_barrier
+  s_cmp_eq_u32 s2, 0
+  s_cbranch_scc1 2f
+  s_call_b64 s[32:33], only_recurs
+2:
+  s_setpc_b64 s[30:31]
+only_recurs:
+  s_call_b64 s[30:31], meets_and_recurs
+  s_setpc_b64 s[32:33]

@@ -347,3 +347,50 @@ kernel minus_one_means_no_limit
   wait_unless_scc
   ds_read_b32 v2, v0 // expect: vmcnt(0) before access
   s_endpgm
+
+// Three buffers. It loads if `ahead` more turns follow, and drains in the last turn.
+.macro guarded_ring ahead
+  s_cmp_lt_i32 s2, 2
+  s_cbranch_scc1 9f
+  prefetch 0
+  prefetch 1
+  s_mov_b32 s8, 0
+  s_movk_i32 s9, 1024
+  s_mov_b32 s11, 0
+1:
+  s_add_i32 s10, s11, 1
+  s_cmp_lt_i32 s10, s2
+  s_cbranch_scc1 2f
+  s_waitcnt vmcnt(0)
+2:
+  s_waitcnt vmcnt(1)
+  s_add_i32 s12, s11, \ahead
+  s_cmp_ge_i32 s12, s2
+  s_cbranch_scc1 3f
+  s_add_u32 m0, s6, s9
+  global_load_lds_dword v1, s[0:1]
+3:
+  v_add_u32 v4, s8, v1
+.endm
+
+.macro next_of_guarded_ring
+  s_mov_b32 s9, s8
+  s_add_u32 s8, s8, 512
+  s_cmp_eq_u32 s8, 1536
+  s_cselect_b32 s8, 0, s8
+  s_mov_b32 s11, s10
+  s_cmp_lt_i32 s10, s2
+  s_cbranch_scc1 1b
+9:
+  s_endpgm
+.endm
+
+tile_kernel loads_stop_two_turns_before_the_end
+  guarded_ring 2
+  ds_read_b32 v3, v4
+  next_of_guarded_ring
+
+tile_kernel loads_stop_a_turn_too_early
+  guarded_ring 3
+  ds_read_b32 v3, v4 // expect: vmcnt(0) before access
+  next_of_guarded_ring
