@@ -54,8 +54,9 @@ llvm::DenseSet<uint64_t> findMaskArithmetic(const Graph& graph) {
     worklist.add(id);
   }
   auto flowInto = [&](BlockId id, const RegisterSet& masks) {
-    if (RegisterSet before = states[id]; (states[id] |= masks) != before)
+    if (!states[id].containsAll(masks))
       worklist.add(id);
+    states[id] |= masks;
   };
   while (!worklist.empty()) {
     BlockId id = worklist.take();

@@ -204,7 +204,8 @@ def conflicts(first: Trace, second: Trace) -> bool:
 
 
 def find_conflict(kernel: Kernel) -> tuple | None:
-    for arguments in itertools.product([*range(6), WORD // 2, WORD - 2, WORD - 1], repeat=len(ARGUMENTS)):
+    numbers = [*range(6), WORD // 2, WORD - 2, WORD - 1]
+    for arguments in itertools.product(numbers, repeat=len(ARGUMENTS)):
         given = dict(zip(ARGUMENTS, arguments))
         a, b = (run_wave(kernel, {**given, WAVE: wave}) for wave in range(2))
         if conflicts(a, b) or conflicts(b, a):
