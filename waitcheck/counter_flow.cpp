@@ -477,7 +477,7 @@ private:
   size_t operationsJoined = 0;
   size_t operationsHeld = 0;
   bool isThinning = false;
-  Worklist<> worklist;
+  ForwardWorklist worklist;
   Scoreboard board;
   PendingSet scratch;
   std::map<const Block*, PendingSet> exposures; ///< Those that other waves have yet to be given.

@@ -38,12 +38,18 @@ FootprintId Footprints::partOf(FootprintId id, WaveSet waves) {
 FootprintId Footprints::add(Footprint footprint, Layout layout) {
   uint64_t shape = uint64_t{layout.waves} << 24 | layout.activity.base << 16 |
                    layout.laneStride << 8 | layout.bytes;
-  const Layout*& known =
-      layoutOf[{layout.address.pattern, layout.address.doubt, layout.activity.pattern, shape}];
-  if (!known) {
-    addSpans(layout);
-    known = &layouts.emplace_back(std::move(layout));
+  LayoutKey key{layout.address.pattern, layout.address.doubt, layout.activity.pattern, shape};
+  // Accesses in a row mostly differ only in their offsets.
+  if (!lastLayout || key != lastKey) {
+    const Layout*& entry = layoutOf[key];
+    if (!entry) {
+      addSpans(layout);
+      entry = &layouts.emplace_back(std::move(layout));
+    }
+    lastKey = key;
+    lastLayout = entry;
   }
+  const Layout* known = lastLayout;
   if (known->spans.empty())
     return 0;
   footprint.layout = known;

@@ -95,7 +95,10 @@ private:
 
   ThreadValues& values;
   std::deque<Layout> layouts;
-  llvm::DenseMap<std::tuple<uint32_t, uint32_t, uint32_t, uint64_t>, const Layout*> layoutOf;
+  using LayoutKey = std::tuple<uint32_t, uint32_t, uint32_t, uint64_t>;
+  llvm::DenseMap<LayoutKey, const Layout*> layoutOf;
+  LayoutKey lastKey;
+  const Layout* lastLayout = nullptr;
   size_t spanCount = 0;
   std::vector<Footprint> footprints{1};
 };

@@ -148,7 +148,7 @@ private:
   std::vector<Marks> exits;               ///< By function.
   std::vector<std::set<BlockId>> callers; ///< By function.
   bool mayBeStored = false;
-  Worklist<> worklist;
+  ForwardWorklist worklist;
   llvm::DenseSet<uint64_t> accesses;
 };
 

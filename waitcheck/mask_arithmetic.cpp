@@ -48,7 +48,7 @@ void execute(const isa::Instruction& instruction, RegisterSet& masks) {
 llvm::DenseSet<uint64_t> findMaskArithmetic(const Graph& graph) {
   llvm::DenseSet<uint64_t> addresses;
   std::vector<RegisterSet> states(graph.blocks.size());
-  Worklist<> worklist;
+  ForwardWorklist worklist;
   for (BlockId id = 0; id < graph.blocks.size(); ++id) {
     states[id].add(isa::execMask);
     worklist.add(id);

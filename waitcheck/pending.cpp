@@ -25,10 +25,14 @@ bool join(PendingSet& into, const PendingSet& other) {
   };
   if (std::ranges::all_of(other, addsNothing))
     return false;
-  PendingSet joined(into.size() + other.size());
-  std::merge(into.begin(), into.end(), other.begin(), other.end(), joined.begin());
-  keepYoungest(joined);
-  into = std::move(joined);
+  // From the back, in place.
+  size_t count = into.size();
+  into.resize(count + other.size());
+  for (size_t left = other.size(); left > 0;) {
+    Pending& place = into[count + left - 1];
+    place = count > 0 && other[left - 1] < into[count - 1] ? into[--count] : other[--left];
+  }
+  keepYoungest(into);
   return true;
 }
 

@@ -43,16 +43,17 @@ llvm::ArrayRef<Step> withFields(llvm::ArrayRef<Step> steps, const Phase::Fields&
 class PhaseAutomaton {
 public:
   PhaseAutomaton(const Graph& graph, const std::deque<Phase>& phases)
-      : graph(graph), phases(phases), statesOf(graph.blocks.size()) {}
+      : graph(graph), phases(phases), statesOf(graph.blocks.size()), statesLedBy(phases.size()) {}
 
   StateId stateOf(const PhaseSet& members) {
     if (members.empty())
       return ruledOut;
     BlockId original = phases[members.front()].original;
     llvm::SmallVector<StateId, 2>& known = statesOf[original];
-    for (StateId id : known)
+    for (StateId id : statesLedBy[members.front()])
       if (states[id].members == members)
         return id;
+    statesLedBy[members.front()].push_back(states.size());
     known.push_back(states.size());
     states.push_back({.original = original, .members = members, .mergedInto = known.front()});
     return known.back();
@@ -89,14 +90,20 @@ public:
       return a == ruledOut || b == ruledOut ? a == b : states[a].mergedInto == states[b].mergedInto;
     };
     std::vector<StateId> leaders;
+    llvm::SmallVector<StateId> distinct;
     for (bool changed = true; std::exchange(changed, false);)
       for (llvm::ArrayRef<StateId> group : llvm::reverse(statesOf)) {
+        if (group.size() < 2)
+          continue;
         leaders.clear();
-        for (StateId id : group)
-          leaders.push_back(*llvm::find_if(group, [&](StateId other) {
+        distinct.clear();
+        for (StateId id : group) {
+          const StateId* like = llvm::find_if(distinct, [&](StateId other) {
             return leadAlike(id, other) && states[id].fields == states[other].fields &&
                    std::ranges::equal(states[id].successors, states[other].successors, leadAlike);
-          }));
+          });
+          leaders.push_back(like != distinct.end() ? *like : distinct.emplace_back(id));
+        }
         for (auto [id, leader] : llvm::zip(group, leaders))
           changed |= std::exchange(states[id].mergedInto, leader) != leader;
       }
@@ -138,7 +145,8 @@ private:
   const Graph& graph;
   const std::deque<Phase>& phases;
   std::deque<PhaseState> states;
-  std::vector<llvm::SmallVector<StateId, 2>> statesOf; ///< By block.
+  std::vector<llvm::SmallVector<StateId, 2>> statesOf;    ///< By block.
+  std::vector<llvm::SmallVector<StateId, 2>> statesLedBy; ///< By their first phase.
 };
 
 } // namespace

@@ -53,6 +53,7 @@ public:
 
   Phased run() && {
     findNeeds();
+    arrivals.reserve(2 * graph.blocks.size());
     std::vector<Function> functions = graph.functions;
     for (Function& function : functions)
       for (BlockId& entry : function.entries)
@@ -189,7 +190,7 @@ private:
   std::vector<BlockNeeds> needs;
   std::deque<isa::Instruction> remainders;
   std::deque<Phase> phases;
-  std::deque<Arrival> arrivals; ///< By phase.
+  std::vector<Arrival> arrivals; ///< By phase.
   std::vector<llvm::SmallVector<PhaseId, 2>> phasesOf;
 };
 

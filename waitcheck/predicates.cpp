@@ -148,7 +148,7 @@ bool hasRepeatedTest(const Graph& graph, llvm::ArrayRef<BlockId> branches) {
     if (predicates[id].tested != 0)
       wanted.add({predicates[id].tested, 1});
   std::vector<RegisterSet> known(graph.blocks.size());
-  Worklist<> worklist;
+  ForwardWorklist worklist;
   for (BlockId id = 0; id < graph.blocks.size(); ++id)
     if (wanted.contains(predicates[id].tested))
       worklist.add(id);

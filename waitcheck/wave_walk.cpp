@@ -127,6 +127,17 @@ private:
     return side.isWaiting || control[side.block].isLast;
   }
 
+  /// Only there can ways multiply, and every loop has one.
+  [[nodiscard]] bool isAtFork(const Position& position) const {
+    return control[position.sides[nextToMove(position)].block].fork != Fork::None;
+  }
+
+  /// The one that is behind, so that they meet in the first block that they share.
+  [[nodiscard]] unsigned nextToMove(const Position& position) const {
+    auto [first, second] = position.sides;
+    return hasStopped(first) || (!hasStopped(second) && second.block < first.block) ? 1 : 0;
+  }
+
   /// Goes on from the positions on the stack, up to the next barriers. Returns where the waves
   /// stop.
   std::array<llvm::SmallVector<BlockId, 2>, 2> finishInterval() {
@@ -145,10 +156,8 @@ private:
             own.push_back(side.block);
         if (!areAsOne)
           stop(std::move(position));
-      } else if (seen.insert(position).second) {
-        // The one that is behind moves, so that they meet in the first block that they share.
-        move(std::move(position),
-             hasStopped(first) || (!hasStopped(second) && second.block < first.block) ? 1 : 0);
+      } else if (!isAtFork(position) || seen.insert(position).second) {
+        move(std::move(position));
       }
     }
     return stops;
@@ -167,7 +176,8 @@ private:
     }
   }
 
-  void move(Position position, unsigned wave) {
+  void move(Position position) {
+    unsigned wave = nextToMove(position);
     Side& side = position.sides[wave];
     const ControlBlock& own = control[side.block];
     const Block& block = graph.blocks[side.block];

@@ -108,7 +108,7 @@ private:
 
 WholeExec::WholeExec(const Graph& graph, const Routine& routine) : changes(graph.blocks.size()) {
   std::vector<std::optional<Covers>> states(graph.blocks.size());
-  Worklist<> worklist;
+  ForwardWorklist worklist;
   auto flowInto = [&](BlockId id, const Covers& covers) {
     if (states[id] && !states[id]->join(covers))
       return;
