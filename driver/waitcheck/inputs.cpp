@@ -71,8 +71,11 @@ Error forEachImageIn(const InputFile& file, StringRef assemblyTarget,
                      function_ref<void(isa::Image)> visit) {
   if (!file.error.empty())
     return isa::failure(file.error);
-  auto buffer =
-      MemoryBuffer::getFile(file.path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  // A small file is read sooner than it is mapped. LLVM never maps what is both of these.
+  uint64_t size = 0;
+  bool isSmall = !sys::fs::file_size(file.path, size) && size < (1 << 20);
+  auto buffer = MemoryBuffer::getFile(file.path, /*IsText=*/false,
+                                      /*RequiresNullTerminator=*/isSmall, /*IsVolatile=*/isSmall);
   if (!buffer)
     return errorCodeToError(buffer.getError());
   StringRef bytes = (*buffer)->getBuffer();
