@@ -52,8 +52,8 @@ class Products {
 public:
   Products() {
     const auto file = exitOnError(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(KERNELS)));
-    module = exitOnError(sim::Module::load(
-        memory, exitOnError(isa::findImages(file->getBuffer())).at(0).bytes));
+    module = exitOnError(
+        sim::Module::load(memory, exitOnError(isa::findImages(file->getBuffer())).at(0).bytes));
     // Small integers, so that every order of summation gives the same result.
     std::minstd_rand random(std::random_device{}());
     for (size_t index = 0; index < size_t{n} * n; ++index) {
