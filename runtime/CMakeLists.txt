@@ -15,8 +15,10 @@ add_library(ldsrace_channel STATIC capture/channel.cpp)
 add_library(ldsrace_rt SHARED
   capture/copy_interceptors.cpp
   capture/driver_link.cpp
+  capture/host_writes.cpp
   capture/interceptors.cpp
   capture/memory_reader.cpp
+  capture/output_tap.cpp
   capture/recorder.cpp
   capture/trace_mapping.cpp
   host/code_module.cpp

@@ -7,6 +7,7 @@ target_sources(ldsrace PRIVATE
   cyclic_opinion.cpp
   diff_command.cpp
   difference.cpp
+  host_choices.cpp
   launch_comparer.cpp
   program_code.cpp
   reproducer.cpp

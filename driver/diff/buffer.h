@@ -40,7 +40,10 @@ struct Buffer {
   bool isExposed = false;
   /// Counts the earlier exposed buffers of its size.
   uint64_t exposedPeers = 0;
-  bool isCopiedByGraph = false;
+  /// A graph may copy it to the host, or read it in a host node, between any two kernels.
+  bool isReadByGraph = false;
+  /// A copy brought it the contents of device memory, and the driver did not look at those.
+  bool isCopyTarget = false;
   /// The host may have looked at it since a kernel last wrote it.
   bool mayBeRead = false;
   /// Equal, and not 0, for the two buffers that stand for each other in two programs.

@@ -74,7 +74,8 @@ CapturedRun::CapturedRun(const Program& program)
   command.logFile = prepared.folder() / "output";
   command.environment[capture::socketVariable] = prepared.folder() / "socket";
   command.environment[sim::environment::observe] = "0";
-  command.environment[sim::environment::printfCopy] = prepared.folder() / "printed";
+  if (!capture::isSet(capture::scanVariable))
+    command.environment[sim::environment::printfCopy] = prepared.folder() / "printed";
   // With more, the order of atomics would change from one run to the next.
   command.environment[sim::environment::threads] = "1";
   if (!prepared.isSimulated)
@@ -176,9 +177,26 @@ void CapturedRun::handle(const Message& message) {
     arguments = message.data;
     return;
   case Message::Kind::CopyOut:
+    facts.hostChoices.addCopy(message.memory, 0, knownBuffers);
     if (buffer && onCopyOut)
       onCopyOut(buffer, knownBuffers.split(message.memory).at(0).second);
     return connection->send({Message::Kind::Resume});
+  case Message::Kind::CopyOnDevice:
+    return noteCopyOnDevice(message);
+  case Message::Kind::UnseenCopy:
+    facts.unseenCopy = message.name;
+    return;
+  case Message::Kind::HostNode:
+    hasHostNodes = true;
+    return;
+  case Message::Kind::HostWrote:
+    noteHostWrites(capture::unpacked(message.data));
+    return connection->send({Message::Kind::Resume});
+  case Message::Kind::Printed:
+    for (llvm::StringRef line : llvm::split(message.data, '\n'))
+      if (!line.empty())
+        facts.printed.push_back(line.str());
+    return;
   default:
     return addGap("uncaptured_launch", message.name);
   }
@@ -187,12 +205,47 @@ void CapturedRun::handle(const Message& message) {
 void CapturedRun::expose(Buffer& buffer, bool byGraph) {
   if (!std::exchange(buffer.isExposed, true))
     buffer.exposedPeers = exposedBySize[buffer.memory.size()]++;
-  buffer.isCopiedByGraph |= byGraph;
+  buffer.isReadByGraph |= byGraph;
+  checkRelay(buffer);
 }
 
-uint64_t CapturedRun::exposedBuffersOf(uint64_t bytes) const {
-  auto found = exposedBySize.find(bytes);
-  return found != exposedBySize.end() ? found->second : 0;
+void CapturedRun::checkRelay(const Buffer& buffer) {
+  if (buffer.isReadByGraph && buffer.isCopyTarget)
+    facts.unseenCopy = "a copy to " + buffer.description() + ", from which a graph copies";
+}
+
+void CapturedRun::noteCopyOnDevice(const Message& message) {
+  uint64_t address = capture::unpacked(message.data).at(0).begin;
+  facts.hostChoices.addCopy(message.memory, address, knownBuffers);
+  BufferPointer source = knownBuffers.find(message.memory.begin);
+  if (BufferPointer target = knownBuffers.find(address); source && target && !source->isExposed) {
+    target->isCopyTarget = true;
+    checkRelay(*target);
+  }
+}
+
+void CapturedRun::noteHostWrites(const Ranges& addresses) {
+  hostHasSeenResults = true;
+  std::map<BufferPointer, Ranges> written;
+  for (Range range : addresses)
+    for (const auto& [buffer, offsets] : knownBuffers.split(range))
+      written[buffer].push_back(offsets);
+  for (const auto& [buffer, offsets] : written)
+    facts.hostChoices.addWrite(facts.launches, *buffer,
+                               read(*buffer, Ranges{{0, buffer->memory.size()}}), offsets,
+                               knownBuffers);
+}
+
+void CapturedRun::noteArguments(const ProgramCode::Kernel& kernel) {
+  std::string withoutPadding(arguments.size(), 0);
+  for (const ProgramCode::Parameter& parameter : kernel.parameters)
+    for (uint64_t at = parameter.bytes.begin;
+         at < std::min<uint64_t>(parameter.bytes.end, arguments.size()); ++at)
+      if (scalarAt(*parameter.type, at - parameter.bytes.begin).type != nullptr)
+        withoutPadding[at] = arguments[at];
+  // Hidden arguments follow, and depend on the build.
+  withoutPadding.resize(kernel.parameters.empty() ? 0 : kernel.parameters.back().bytes.end);
+  facts.hostChoices.addArguments(withoutPadding, knownBuffers);
 }
 
 void CapturedRun::addBuffer(const Message& message) {
@@ -275,15 +328,18 @@ Launch CapturedRun::launchOf(const Message& message) {
              fmt::format("the code of kernel {} was not seen", report::demangle(symbol.str())));
     else
       viewThroughArguments(launch, *kernel);
+    if (kernel != nullptr && hostHasSeenResults)
+      noteArguments(*kernel);
     if (kernel == nullptr || !kernel->hasFpsan)
       facts.kernelsWithoutFpsan.insert(symbol.str());
   }
 
-  // What lies in no buffer is the device's heap, or the runtime's own.
+  // What lies in no buffer is the runtime's own, or reaches the host only through a kernel.
   for (Range written : capture::unpacked(message.data))
     for (auto& [buffer, offsets] : knownBuffers.split(written)) {
       if (takeAsNote(*buffer))
         continue;
+      buffer->isReadByGraph |= hasHostNodes && buffer->isExposed;
       if (launch.writes.empty() || launch.writes.back().buffer != buffer)
         launch.writes.push_back({buffer});
       launch.writes.back().offsets.push_back(offsets);

@@ -5,6 +5,7 @@
 #include "driver/checked_run.h"
 #include "driver/diff/background.h"
 #include "driver/diff/buffer.h"
+#include "driver/diff/host_choices.h"
 #include "driver/diff/program_code.h"
 #include "runtime/capture/channel.h"
 #include "runtime/fpsan/symbols.h"
@@ -53,8 +54,11 @@ struct RunSummary {
   /// Set if the program chose to end in failure, by its status or by `abort`.
   std::optional<report::Gap> refusal;
   std::string lastOutput;
-  /// What kernels printed on the simulator, sorted.
+  /// What kernels printed, sorted.
   std::vector<std::string> printed;
+  /// A way by which device memory may have reached the host unseen, if there is one.
+  std::string unseenCopy;
+  HostChoices hostChoices;
 
   std::set<std::string> operationsWithoutRule;
   std::set<std::string> kernelsWithoutFpsan;
@@ -75,8 +79,6 @@ public:
   std::string read(const Buffer& buffer, std::span<const Range> offsets);
 
   [[nodiscard]] const BufferMap& buffers() const { return knownBuffers; }
-  /// How many of that size there have been.
-  [[nodiscard]] uint64_t exposedBuffersOf(uint64_t bytes) const;
   [[nodiscard]] bool hasVariable(const std::string& symbol) const {
     return variablesBySymbol.contains(symbol);
   }
@@ -89,6 +91,10 @@ private:
   std::optional<capture::Message> receive();
   void handle(const capture::Message& message);
   void expose(Buffer& buffer, bool byGraph);
+  void checkRelay(const Buffer& buffer);
+  void noteCopyOnDevice(const capture::Message& message);
+  void noteHostWrites(const Ranges& addresses);
+  void noteArguments(const ProgramCode::Kernel& kernel);
   void addBuffer(const capture::Message& message);
   void answerCode(const std::string& bytes);
   void answerKernel(const std::string& symbol);
@@ -103,6 +109,7 @@ private:
   std::optional<Background> process;
   std::optional<capture::Channel> listener, connection;
   bool wasConnected = false, standsStill = false, hasEnded = false;
+  bool hasHostNodes = false, hostHasSeenResults = false;
 
   ProgramCode code;
   BufferMap knownBuffers;

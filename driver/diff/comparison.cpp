@@ -116,6 +116,7 @@ private:
   void judgeResults() {
     bool launchesAgree =
         !rules.comparesOnlyResults && !launches.divergence && launches.mismatches.empty();
+    outcome.restsOnResults = !launchesAgree;
     ResultComparer::Conclusion conclusion = results.conclude(launchesAgree);
     if (launches.divergence)
       outcome.notes.push_back(

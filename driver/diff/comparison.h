@@ -33,6 +33,8 @@ struct Comparison {
   std::vector<report::Gap> gaps;
   /// What else the user must know to read the verdict.
   std::vector<std::string> notes;
+  /// Not all that the kernels wrote was found equal.
+  bool restsOnResults = false;
 
   /// Whether they agree, if we overlook a program that chose to end in failure.
   [[nodiscard]] bool agrees() const { return !mismatch && gaps.empty(); }

@@ -3,8 +3,8 @@
 namespace ldsrace::diff {
 
 // With each key, other sums have no inverse. A fault shows with all of them.
-Comparison compareInCyclicRing(RingRuns& rings) {
-  Comparison first = rings.compare(Arithmetic::Cyclic);
+Comparison compareInCyclicRing(RingRuns& rings, fpsan::Trace::Operands operands) {
+  Comparison first = rings.compare(Arithmetic::Cyclic, {.operands = operands});
   if (!first.mismatch || !first.ran(fpsan::Feature::ZeroDivisor) ||
       !first.ran(fpsan::Feature::Exponential))
     return first;
@@ -22,11 +22,12 @@ Comparison compareInCyclicRing(RingRuns& rings) {
         differing.insert(placeOf(element));
       return INFINITY;
     };
-    if (!rings.compare(Arithmetic::Cyclic, {.ofExp = key}, Tolerance{collect}).gaps.empty())
+    if (!rings.compare(Arithmetic::Cyclic, {.ofExp = key, .operands = operands}, Tolerance{collect})
+             .gaps.empty())
       return first;
     suspects = std::move(differing);
   }
-  return rings.compare(Arithmetic::Cyclic, {.ofExp = lastKey},
+  return rings.compare(Arithmetic::Cyclic, {.ofExp = lastKey, .operands = operands},
                        Tolerance{[&](const Tolerance::Element& element) -> double {
                          return suspects.contains(placeOf(element)) ? 0 : INFINITY;
                        }});

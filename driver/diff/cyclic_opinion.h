@@ -6,7 +6,8 @@
 namespace ldsrace::diff {
 
 /// Overlooks the elements that differ only where a sum of exponentials happens to have no inverse.
-Comparison compareInCyclicRing(RingRuns& rings);
+Comparison compareInCyclicRing(RingRuns& rings,
+                               fpsan::Trace::Operands operands = fpsan::Trace::Operands::Own);
 
 /// Whether an operand of exp, sin or cos depends on the result of another.
 bool nestsExponentials(RingRuns& rings);

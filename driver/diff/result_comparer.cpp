@@ -56,7 +56,7 @@ void ResultComparer::add(int which, const Launch& launch) {
     noteUse(buffer);
     Output& output = side.outputs[buffer.get()];
     side.overwroteCopied |= output.wasCopied;
-    if ((std::exchange(buffer->mayBeRead, false) || buffer->isCopiedByGraph) && followsAll &&
+    if ((std::exchange(buffer->mayBeRead, false) || buffer->isReadByGraph) && followsAll &&
         !output.bytes.empty())
       addEarlierRead(which, output);
     output.buffer = buffer;
@@ -86,11 +86,7 @@ void ResultComparer::addEarlierRead(int side, const Output& output) {
 void ResultComparer::judgeEarlierReads(Conclusion& conclusion) const {
   for (const auto& [unmatched, mismatch] : llvm::make_second_range(earlierReads)) {
     int side = unmatched[0].empty() ? 1 : 0;
-    // A copy counts as a read, also where the other program copies from device memory.
-    auto isOnlyCopy = [&](const Output& read) {
-      return read.wasCopied && sides[1 - side].run->exposedBuffersOf(read.extent.size()) == 0;
-    };
-    if (!llvm::all_of(unmatched[side], isOnlyCopy)) {
+    if (!unmatched[side].empty()) {
       conclusion.obstacle = fmt::format(
           "the {} program's host may read {} between two writes more often than the other's does",
           side == 0 ? "first" : "second", unmatched[side].front().buffer->description());
@@ -164,7 +160,7 @@ bool ResultComparer::isResult(int side, const Buffer& buffer) const {
 
 bool ResultComparer::isScratch(int side, const Output& output) const {
   const Buffer& buffer = *output.buffer;
-  const CapturedRun &own = *sides[side].run, &other = *sides[1 - side].run;
+  const CapturedRun& other = *sides[1 - side].run;
   // If the other program uses as many such buffers, it left this one's counterpart unwritten.
   auto countOn = [&](const Side& each) {
     auto found = each.used.find({buffer.isExposed, buffer.memory.size()});
@@ -173,9 +169,7 @@ bool ResultComparer::isScratch(int side, const Output& output) const {
   if (countOn(sides[side]) <= countOn(sides[1 - side]))
     return false;
   if (buffer.isExposed)
-    return output.wasPassedOn &&
-           (!buffer.mayBeRead || own.exposedBuffersOf(buffer.memory.size()) >
-                                     other.exposedBuffersOf(buffer.memory.size()));
+    return output.wasPassedOn && !buffer.mayBeRead && !buffer.isReadByGraph;
   // Kernels are not given variables. One that is back at zero is a counter.
   if (buffer.number == 0 && other.hasVariable(buffer.origin) &&
       output.bytes.find_first_not_of('\0') != std::string::npos)
@@ -211,7 +205,9 @@ void ResultComparer::compareOutputs(Conclusion& conclusion, bool includingCopied
     }
     for (int side : {0, 1})
       for (const Output* output : outputs[side])
-        if (!launchesAgree && (includingCopied || !output->wasCopied) &&
+        if (!launchesAgree &&
+            (includingCopied || !output->wasCopied || output->buffer->mayBeRead ||
+             output->buffer->isReadByGraph) &&
             ((includingCopied && !output->buffer->isExposed) || !outputs[1 - side].empty() ||
              !isScratch(side, *output)))
           conclusion.obstacle = fmt::format(
@@ -236,6 +232,9 @@ ResultComparer::Conclusion ResultComparer::conclude(bool launchesAgree) {
     conclusion.obstacle = ofCopies.obstacle;
   if (!launchesAgree)
     judgeEarlierReads(conclusion);
+  for (const Side& side : sides)
+    if (const std::string& way = side.run->summary().unseenCopy; !launchesAgree && !way.empty())
+      conclusion.obstacle = "device memory may reach the host unseen, through " + way;
   if (conclusion.obstacle.empty() && !launchesAgree && conclusion.copies + conclusion.buffers == 0)
     conclusion.obstacle = "neither program has a result";
   return conclusion;

@@ -27,8 +27,16 @@ const Trial& RingRuns::trial(Arithmetic arithmetic) {
   return trials.try_emplace(arithmetic, options, subject, arithmetic).first->second;
 }
 
-Both<uint64_t> RingRuns::lastPaths() const {
-  return {traces[0].lastRun().path, traces[1].lastRun().path};
+bool RingRuns::Path::follows(const Path& real) const {
+  return ofKernels == real.ofKernels && ofHost.hasInputsOf(real.ofHost) &&
+         (!needsAllCopies || ofHost.hasCopiesOf(real.ofHost));
+}
+
+Both<RingRuns::Path> RingRuns::pathsOf(const Comparison& last) const {
+  auto of = [&](int side) {
+    return Path{traces[side].lastRun().path, last.runs[side].hostChoices, last.restsOnResults};
+  };
+  return {of(0), of(1)};
 }
 
 Both<uint64_t> RingRuns::operandsOfExp() const {
@@ -36,20 +44,26 @@ Both<uint64_t> RingRuns::operandsOfExp() const {
 }
 
 Comparison RingRuns::run(const Request& request, TraceMode mode) {
-  Both<Environment> environments;
-  for (int side : {0, 1}) {
-    traces[side].rewind(mode, request.keys);
-    environments[side][capture::traceVariable] = traces[side].path();
-    if (mode != TraceMode::Free)
-      environments[side][sim::environment::longSlices] = "1";
-  }
-  return trial(request.ring)
-      .compare(request.tolerance, environments, /*runsToEnd=*/mode != TraceMode::Free);
+  auto runOnce = [&](TraceMode ofOperands, const std::optional<Tolerance>& tolerance) {
+    bool isTraced = mode != TraceMode::Free || ofOperands != TraceMode::Free;
+    Both<Environment> environments;
+    for (int side : {0, 1}) {
+      traces[side].rewind(mode, request.keys, ofOperands);
+      environments[side][capture::traceVariable] = traces[side].path();
+      if (isTraced)
+        environments[side][sim::environment::longSlices] = "1";
+    }
+    return trial(request.ring).compare(tolerance, environments, /*runsToEnd=*/isTraced);
+  };
+  if (request.keys.operands != fpsan::Trace::Operands::Replayed)
+    return runOnce(TraceMode::Free, request.tolerance);
+  Comparison recording = runOnce(TraceMode::Record, Tolerance::ofAnything());
+  return recording.gaps.empty() ? runOnce(TraceMode::Follow, request.tolerance) : recording;
 }
 
 Comparison RingRuns::record() {
   Comparison real = run({Arithmetic::Recorded, {}, Tolerance::ofAnything()}, TraceMode::Record);
-  realPaths = lastPaths();
+  realPaths = pathsOf(real);
   return real;
 }
 
@@ -61,25 +75,30 @@ std::vector<report::Gap> RingRuns::recordRealPath() {
     gaps.push_back(otherPath(fmt::format("a program makes more than {} comparisons of floats, too "
                                          "many to record; try a smaller problem",
                                          fpsan::Trace::capacity - 1)));
-  if (gaps.empty() && llvm::is_contained(lastPaths(), 0))
+  if (gaps.empty() && (traces[0].lastRun().path == 0 || traces[1].lastRun().path == 0))
     gaps.push_back(otherPath("the run with real floats recorded nothing"));
   return gaps;
 }
 
 bool RingRuns::tookRealPath() const {
   return traces[0].decisions().empty() && traces[1].decisions().empty() &&
-         llvm::all_of(freePaths, [&](const Both<uint64_t>& paths) { return paths == realPaths; });
+         llvm::all_of(freePaths, [&](const Both<Path>& paths) {
+           return paths[0].follows((*realPaths)[0]) && paths[1].follows((*realPaths)[1]);
+         });
 }
 
 Comparison RingRuns::follow(const Request& request) {
   Comparison comparison = run(request, TraceMode::Follow);
+  Both<Path> paths = pathsOf(comparison);
   for (int side : {0, 1})
-    if (traces[side].lastRun().hasStrayed != 0 || lastPaths()[side] != (*realPaths)[side]) {
+    if (traces[side].lastRun().hasStrayed != 0 || !paths[side].follows((*realPaths)[side])) {
       comparison.mismatch.reset();
-      comparison.gaps.push_back(otherPath(
-          comparison.labels[side] +
-          ": under FPSan it does not take the path that it takes with real floats; the host may "
-          "steer it by floats, or a kernel by their bits in memory"));
+      comparison.gaps.push_back(
+          otherPath(comparison.labels[side] +
+                    ": under FPSan it does not take the path that it takes with real floats; " +
+                    (paths[side].ofHost.hasInputsOf((*realPaths)[side].ofHost)
+                         ? "the host may steer it by floats, or a kernel by their bits"
+                         : "what the host gives the kernels depends on their results")));
     }
   return comparison;
 }
@@ -109,7 +128,7 @@ Comparison RingRuns::compare(Arithmetic ring, fpsan::Trace::Keys keys,
   if (!realPaths) {
     Comparison comparison = run(request, TraceMode::Free);
     if (comparison.agrees())
-      freePaths.insert(lastPaths());
+      freePaths.push_back(pathsOf(comparison));
     return comparison;
   }
 

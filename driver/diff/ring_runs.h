@@ -35,19 +35,29 @@ private:
     const std::optional<Tolerance>& tolerance;
   };
 
+  /// What sets apart the ways that one program can go.
+  struct Path {
+    uint64_t ofKernels;
+    HostChoices ofHost;
+    /// Where results alone decide, it also matters which of them the host asks for.
+    bool needsAllCopies;
+
+    [[nodiscard]] bool follows(const Path& real) const;
+  };
+
   Comparison run(const Request& request, fpsan::Trace::Mode mode);
   Comparison record();
   Comparison follow(const Request& request);
   Comparison followSettled(const Request& request, int favoured, Comparison unsettled);
-  [[nodiscard]] Both<uint64_t> lastPaths() const;
+  [[nodiscard]] Both<Path> pathsOf(const Comparison& last) const;
 
   const DiffOptions& options;
   Subject& subject;
   std::map<Arithmetic, Trial> trials;
   Both<SharedTrace> traces;
-  std::set<Both<uint64_t>> freePaths;
+  std::vector<Both<Path>> freePaths;
   /// Set once it is recorded.
-  std::optional<Both<uint64_t>> realPaths;
+  std::optional<Both<Path>> realPaths;
   bool hasImposed = false;
 };
 

@@ -14,6 +14,7 @@ namespace ldsrace::diff {
 namespace {
 
 using fpsan::Feature;
+using Operands = fpsan::Trace::Operands;
 
 class Panel {
 public:
@@ -39,13 +40,16 @@ private:
         (isScrambled ? ranAny({Feature::Quotient, Feature::Exponential}) : needsSquare())) {
       questionMismatch();
       hasOtherRing = true;
-    } else if (firstAgrees && isScrambled && ranAny({Feature::Product})) {
+    } else if (firstAgrees && isScrambled) {
       confirmProducts();
       hasOtherRing = true;
     }
     // The square ring sees only the first order of exp, and one small prime is not enough.
     if (verdict.agrees() && (hasOtherRing ? needsSquare() : !isScrambled && ranSixteenBits()))
       confirmInCyclicRing(firstAgrees);
+    if (verdict.mismatch && ranAny({Feature::InexactDivisor}) &&
+        ranAny({Feature::RoundedReciprocal}))
+      doubtMismatch("x / 3 = x * (1.0f / 3), for some such constant");
   }
 
   Comparison compareIn(Arithmetic ring) {
@@ -136,7 +140,8 @@ private:
     }
   }
 
-  /// Each even factor shifts a bit out of the scrambled ring, and with it what came before.
+  /// Each even factor, and each `x + x`, shifts a bit out of the scrambled ring, and with it what
+  /// came before.
   void confirmProducts() {
     Comparison other = compareInOtherRing();
     llvm::append_range(verdict.gaps, other.gaps);
@@ -153,10 +158,10 @@ private:
     Comparison cyclic = compareInCyclicRing(rings);
     llvm::append_range(verdict.gaps, cyclic.gaps);
     verdict.mismatch = cyclic.mismatch;
+    bool isScrambled = options.arithmetic == Arithmetic::Scrambled;
     // The scrambled ring lets one program narrow an operand of exp that the other does not.
-    if (cyclic.mismatch && options.arithmetic == Arithmetic::Scrambled && ranSixteenBits() &&
-        narrowsOperandsOfExp(rings))
-      verdict.mismatch = mismatchInSmallSquare();
+    if (cyclic.mismatch && isScrambled && ranSixteenBits() && narrowsOperandsOfExp(rings))
+      judgeNarrowedOperands();
     else if (cyclic.mismatch && cyclic.ran(Feature::ZeroDivisor))
       doubtMismatch("a b / b = a");
     else if (cyclic.mismatch && cyclic.ran(Feature::Root))
@@ -164,11 +169,31 @@ private:
     if (verdict.mismatch)
       verdict.notes.emplace_back("a ring that sees only the first order of exp, or that is small, "
                                  "hid this, and another showed it");
-    else if (verdict.agrees() && !firstAgrees && ranAny({Feature::Exponential}) &&
-             nestsExponentials(rings))
-      verdict.gaps.push_back({"fpsan_missing_law",
-                              "the programs agree only in rings that cannot see into an exp whose "
-                              "result goes to another exp"});
+    // Of the first rings, only the algebraic one sees through any nest.
+    else if (verdict.agrees() && (isScrambled || !firstAgrees) &&
+             ranAny({Feature::Exponential, Feature::Rotation}) && nestsExponentials(rings) &&
+             !compareInCyclicRing(rings, Operands::Hashed).agrees())
+      doubtUnseen("the programs agree only in rings that may not see into an exp whose "
+                  "result goes to another exp, or likewise for sin and cos");
+  }
+
+  void judgeNarrowedOperands() {
+    verdict.mismatch.reset();
+    if (compareInCyclicRing(rings, Operands::Hashed).agrees() ||
+        compareInCyclicRing(rings, Operands::Replayed).agrees())
+      return;
+    verdict.mismatch = mismatchInSmallSquare();
+    if (!verdict.mismatch)
+      doubtUnseen("the programs agree only in rings that may not see into a 16-bit result "
+                  "that goes to exp, sin or cos");
+  }
+
+  /// Leaves no verdict in place of agreement, unless real floats show a fault.
+  void doubtUnseen(const char* cause) {
+    if (real().mismatch)
+      confirmWithReals();
+    else
+      verdict.gaps.push_back({"fpsan_missing_law", cause});
   }
 
   /// The rings decide comparisons in their own order, and so may miss what a real run computes.

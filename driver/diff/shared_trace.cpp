@@ -10,19 +10,20 @@
 namespace ldsrace::diff {
 
 using fpsan::Trace;
+using fpsan::Traces;
 
 SharedTrace::SharedTrace() : descriptor(memfd_create("ldsrace-trace", MFD_CLOEXEC)) {
   void* address =
-      descriptor < 0 || ftruncate(descriptor, sizeof(Trace)) != 0
+      descriptor < 0 || ftruncate(descriptor, sizeof(Traces)) != 0
           ? MAP_FAILED
-          : mmap(nullptr, sizeof(Trace), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+          : mmap(nullptr, sizeof(Traces), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (address == MAP_FAILED)
     throw std::system_error(errno, std::generic_category(), "cannot map FPSan's trace");
-  trace = static_cast<Trace*>(address);
+  traces = static_cast<Traces*>(address);
 }
 
 SharedTrace::~SharedTrace() {
-  munmap(trace, sizeof(Trace));
+  munmap(traces, sizeof(Traces));
   close(descriptor);
 }
 
@@ -30,19 +31,23 @@ std::string SharedTrace::path() const {
   return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
 }
 
-void SharedTrace::rewind(Trace::Mode mode, Trace::Keys keys) {
-  Trace::Run& run = trace->run;
+static void restart(Trace::Run& run, Trace::Mode mode) {
   if (madvise(run.cursors, sizeof run.cursors, MADV_REMOVE) != 0)
     std::memset(run.cursors, 0, sizeof run.cursors);
   run.path = run.operands = run.hasStrayed = 0;
   run.mode = mode;
-  run.keys = keys;
+}
+
+void SharedTrace::rewind(Trace::Mode mode, Trace::Keys keys, Trace::Mode ofOperands) {
+  restart(traces->ofPath.run, mode);
+  restart(traces->ofOperands.run, ofOperands);
+  traces->ofPath.run.keys = keys;
   for (fpsan::Decision& decision : decisions())
     decision.wasAsked = false;
 }
 
 std::span<fpsan::Decision> SharedTrace::decisions() const {
-  return {trace->decisions + 1, std::min(trace->count, Trace::capacity - 1)};
+  return {traces->ofPath.decisions + 1, std::min(traces->ofPath.count, Trace::capacity - 1)};
 }
 
 } // namespace ldsrace::diff

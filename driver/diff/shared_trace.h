@@ -20,13 +20,13 @@ public:
   /// Where a program can open it.
   [[nodiscard]] std::string path() const;
   /// Before each run. The decisions stay.
-  void rewind(fpsan::Trace::Mode mode, fpsan::Trace::Keys keys);
-  [[nodiscard]] const fpsan::Trace::Run& lastRun() const { return trace->run; }
+  void rewind(fpsan::Trace::Mode mode, fpsan::Trace::Keys keys, fpsan::Trace::Mode ofOperands);
+  [[nodiscard]] const fpsan::Trace::Run& lastRun() const { return traces->ofPath.run; }
   [[nodiscard]] std::span<fpsan::Decision> decisions() const;
 
 private:
   int descriptor;
-  fpsan::Trace* trace;
+  fpsan::Traces* traces;
 };
 
 } // namespace ldsrace::diff

@@ -276,6 +276,13 @@ bool keepsItsArithmetic(const Function& function) {
          (function.getName().starts_with("__ockl_") && !holdsFloat(function.getFunctionType()));
 }
 
+bool onlyMovesBits(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallBase>(&instruction);
+  StringRef name = call != nullptr ? builtinName(call->getCalledFunction()) : "";
+  return onlyMoves(name) ||
+         isOneOf(name, "amdgcn.ds.bpermute amdgcn.ds.permute amdgcn.ds.swizzle amdgcn.perm");
+}
+
 bool givesIntegerOfFloat(const Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
   return call != nullptr && call->getType()->isIntOrIntVectorTy() &&

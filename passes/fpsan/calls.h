@@ -9,6 +9,9 @@ namespace ldsrace::passes::fpsan {
 /// device library's integer work.
 bool keepsItsArithmetic(const llvm::Function& function);
 
+/// Whether it calls a builtin that passes bits on unchanged, as between lanes or to memory.
+bool onlyMovesBits(const llvm::Instruction& instruction);
+
 /// Whether it calls a builtin such as `isnan` or `lrint`.
 bool givesIntegerOfFloat(const llvm::Instruction& instruction);
 

@@ -11,8 +11,11 @@
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/Transforms/Scalar/SROA.h>
+
+#include <cmath>
 
 using namespace llvm;
 
@@ -47,10 +50,32 @@ Value* rewriteComparison(RingBuilder& ring, const FCmpInst& comparison, bool isR
   return ring.CreateIsNotNull(ring.CreateAnd(relation, comparison.getPredicate()));
 }
 
+/// For a law that no ring has: x / 3 = x * (1.0f / 3).
+void noteReciprocals(RingBuilder& ring, Instruction& instruction) {
+  using namespace PatternMatch;
+  const APFloat* constant = nullptr;
+  if (match(&instruction, m_FDiv(m_Value(), m_APFloat(constant))) &&
+      !constant->getExactInverse(nullptr))
+    ring.note(Feature::InexactDivisor);
+  if (instruction.getOpcode() != Instruction::FMul &&
+      !match(&instruction, m_Intrinsic<Intrinsic::fmuladd>()))
+    return;
+  for (unsigned index : {0, 1})
+    if (match(instruction.getOperand(index), m_APFloat(constant)) &&
+        !constant->getExactInverse(nullptr)) {
+      double factor = std::abs(constant->convertToDouble()), whole = std::round(1 / factor);
+      if (whole < 0x1p16 &&
+          std::abs(whole * factor - 1) <
+              std::exp2(1.0 - APFloat::semanticsPrecision(constant->getSemantics())))
+        ring.note(Feature::RoundedReciprocal);
+    }
+}
+
 /// What stands for the instruction, or null if it stays.
 Value* rewrite(RingBuilder& ring, Instruction& instruction, bool isRetry) {
   if (ring.onlyRecords() && !llvm::isa<FCmpInst, AtomicRMWInst, CallInst>(instruction))
     return nullptr;
+  noteReciprocals(ring, instruction);
   SmallVector<Value*> operands(instruction.operand_values());
   switch (instruction.getOpcode()) {
   case Instruction::FNeg:

@@ -1,16 +1,19 @@
 // An integer that was cast from a float surely holds its bits, and a test on it follows the real
 // run. One that was loaded may, but mostly it is a size or an index, and recording each test of a
 // loop's bound would fill the trace. Those tests are only hashed, so that the driver sees if they
-// went other ways.
+// went other ways. So is any other use of either kind that is not known to be harmless.
 #include "passes/fpsan/integer_decisions.h"
 
 #include "passes/fpsan/calls.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/KnownBits.h>
 
 using namespace llvm;
 
@@ -96,18 +99,12 @@ StringRef untracedCalleeOf(const Value& value) {
              : "";
 }
 
-/// Such as the maximum over a wave.
-bool isUntracedExtreme(const Instruction& instruction) {
-  StringRef name = untracedCalleeOf(instruction);
-  return (name.contains("min") || name.contains("max")) && instruction.getType()->isIntegerTy();
-}
-
-/// Not from the launch's own description, nor one that may be polled.
+/// Not from the launch's own description.
 bool isLoadOfData(const Value& value) {
   if (untracedCalleeOf(value).contains("buffer.load"))
     return true;
   const auto* load = dyn_cast<LoadInst>(&value);
-  return load != nullptr && !load->isAtomic() && !load->isVolatile() &&
+  return load != nullptr &&
          !llvm::isa<IntrinsicInst>(getUnderlyingObject(load->getPointerOperand()));
 }
 
@@ -120,11 +117,82 @@ bool isBitsOfFloat(const Value& value) {
           value.getType()->isIntOrIntVectorTy(16));
 }
 
-bool isTicket(const Value& value) {
-  const auto* atomic = dyn_cast<AtomicRMWInst>(&value);
-  return atomic != nullptr && is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub,
-                                            AtomicRMWInst::UIncWrap, AtomicRMWInst::UDecWrap},
-                                           atomic->getOperation());
+/// Whether it keeps nothing from one round to the next, as when it waits for a flag. Then it does
+/// not matter how often it runs.
+bool onlyWaits(const Loop& loop) {
+  auto works = [](const Instruction& instruction) {
+    // HIP's headers wrap atomics and fences in functions.
+    if (const auto* call = dyn_cast<CallBase>(&instruction);
+        call != nullptr && untracedCalleeOf(instruction).empty())
+      if (StringRef name = call->getCalledOperand()->getName();
+          !name.contains("atomic") && !name.contains("threadfence"))
+        return true;
+    return llvm::isa<StoreInst>(instruction) || isFloat(&instruction) ||
+           any_of(instruction.operand_values(), isFloat);
+  };
+  return loop.getHeader()->phis().empty() &&
+         none_of(loop.blocks(), [&](const BasicBlock* block) { return any_of(*block, works); });
+}
+
+/// Whether each 16 bits of the operand that it masks are kept or replaced whole.
+bool isMaskOfHalves(const APInt& mask) {
+  for (unsigned shift = 0; shift < mask.getBitWidth(); shift += 16)
+    if (mask.getBitWidth() < shift + 16 ||
+        !is_contained<uint64_t>({0, 0xffff}, mask.extractBitsAsZExtValue(16, shift)))
+      return false;
+  return true;
+}
+
+/// Whether it leads only to tests and indices, which are traced themselves.
+bool onlySteers(const Instruction& instruction, int depth = 4) {
+  return depth != 0 && all_of(instruction.users(), [&](const User* user) {
+           return llvm::isa<ICmpInst, GetElementPtrInst, SwitchInst>(user) ||
+                  (llvm::isa<BinaryOperator, TruncInst, ZExtInst, SExtInst>(user) &&
+                   !user->getType()->isIntOrIntVectorTy(1) &&
+                   onlySteers(*cast<Instruction>(user), depth - 1));
+         });
+}
+
+bool isHarmlessCall(const CallBase& call) {
+  StringRef name = untracedCalleeOf(call);
+  // The flows enter the other callees.
+  if (name.empty() && !call.isInlineAsm())
+    return true;
+  // The first two take floats as integers, and the others return addresses.
+  return call.getType()->isVoidTy() || onlyMovesBits(call) ||
+         any_of(std::array{"mfma", "fdot2", "__ockl_printf", "__ockl_fprintf", "__ockl_dm_"},
+                [&](const char* part) { return name.contains(part); });
+}
+
+/// Whether it only carries floats along, whole or in halves, and so makes no choice by their bits.
+bool isHarmless(Instruction& instruction) {
+  using namespace PatternMatch;
+  switch (instruction.getOpcode()) {
+  case Instruction::Shl:
+  case Instruction::LShr:
+  case Instruction::AShr:
+    return computeKnownBits(instruction.getOperand(1), instruction.getDataLayout())
+               .countMinTrailingZeros() >= 4;
+  case Instruction::And:
+  case Instruction::Or:
+    return all_of(instruction.operand_values(), [](Value* operand) {
+      const APInt* mask = nullptr;
+      return !llvm::isa<Constant>(operand) ||
+             (match(operand, m_APInt(mask)) && isMaskOfHalves(*mask));
+    });
+  case Instruction::Trunc:
+    return instruction.getType()->getScalarSizeInBits() % 16 == 0;
+  case Instruction::Call:
+    return isHarmlessCall(cast<CallBase>(instruction));
+  default:
+    return is_contained<unsigned>(
+        {Instruction::Add, Instruction::Sub, Instruction::Mul, Instruction::Xor, Instruction::ZExt,
+         Instruction::SExt, Instruction::BitCast, Instruction::Freeze, Instruction::PHI,
+         Instruction::Select, Instruction::InsertElement, Instruction::ShuffleVector,
+         Instruction::ExtractValue, Instruction::InsertValue, Instruction::Store, Instruction::Ret,
+         Instruction::AtomicRMW, Instruction::AtomicCmpXchg, Instruction::IntToPtr},
+        instruction.getOpcode());
+  }
 }
 
 bool isIntegerExtreme(const AtomicRMWInst& atomic) {
@@ -153,11 +221,8 @@ public:
       : ring(ring), bits(functions, isBitsOfFloat),
         loaded(functions,
                [](const Value& value) {
-                 // Narrower arguments are hashed whole, but this may be an address.
-                 return isLoadOfData(value) ||
-                        (isKernelArgument(value) && value.getType()->isIntegerTy(64));
+                 return isLoadOfData(value) || llvm::isa<AtomicRMWInst, AtomicCmpXchgInst>(value);
                }),
-        tickets(functions, isTicket),
         swapped(
             functions, [](const Value& value) { return llvm::isa<AtomicCmpXchgInst>(value); },
             /*onlyIntegers=*/false) {}
@@ -166,9 +231,15 @@ public:
   void plan(Function& function, const DenseSet<const Value*>& real) {
     if (function.getCallingConv() == CallingConv::AMDGPU_KERNEL)
       steps.emplace_back([this, &function] { hashLaunch(function); });
-    for (Instruction& instruction : instructions(function))
-      if (!real.contains(&instruction))
-        plan(instruction);
+    DominatorTree dominators(function);
+    LoopInfo loops(dominators);
+    for (BasicBlock& block : function) {
+      const Loop* loop = loops.getLoopFor(&block);
+      bool isWaiting = loop != nullptr && onlyWaits(*loop);
+      for (Instruction& instruction : block)
+        if (!real.contains(&instruction))
+          plan(instruction, isWaiting);
+    }
   }
 
   void apply() {
@@ -186,10 +257,10 @@ public:
   DenseSet<const Value*> retries;
 
 private:
-  void plan(Instruction& instruction) {
+  void plan(Instruction& instruction, bool isWaiting) {
     using namespace PatternMatch;
     auto later = [&](auto step) { steps.emplace_back([=, &instruction] { step(instruction); }); };
-    bool isOfBits = bits.feeds(instruction), isOfLoad = loaded.feeds(instruction);
+    bool isOfBits = bits.feeds(instruction), isOfLoad = !isWaiting && loaded.feeds(instruction);
     if (auto* test = dyn_cast<CmpInst>(&instruction);
         test != nullptr && isEqualityTest(*test) && swapped.feeds(*test)) {
       retries.insert(test);
@@ -197,9 +268,9 @@ private:
       later([this](Instruction& i) { followResult(i, Kind::Value); });
     } else if (llvm::isa<ICmpInst, MinMaxIntrinsic>(instruction) && (isOfBits || isOfLoad)) {
       later([this, isOfBits](Instruction& i) { isOfBits ? followTest(i) : hashResult(i); });
-    } else if ((isOfBits || isOfLoad) && isUntracedExtreme(instruction)) {
-      later([this](Instruction& i) { hashResult(i); });
-    } else if ((isOfBits || isOfLoad) && takesSignOrExponent(instruction)) {
+    } else if (((isOfBits || isOfLoad) && takesSignOrExponent(instruction)) ||
+               (isOfBits && match(&instruction, m_And(m_Value(), m_One())))) {
+      // Rounding to even looks at the last bit.
       later([this](Instruction& i) { followResult(i, Kind::Bits); });
     } else if (isOfBits && match(&instruction, m_And(m_Value(), m_MaxSignedValue()))) {
       later([this](Instruction& i) { followMagnitude(i); });
@@ -213,8 +284,15 @@ private:
            drop_begin(instruction.operands(), llvm::isa<SwitchInst>(instruction) ? 0 : 1))
         if (bits.reaches(index))
           later([this, &index](Instruction& i) { followOperand(i, index); });
-        else if (loaded.reaches(index) || tickets.reaches(index))
+        else if (isOfLoad && loaded.reaches(index))
           later([this, &index](Instruction& i) { hash(i, index); });
+    } else if ((isOfBits || isOfLoad) && !isHarmless(instruction) &&
+               !(holdsInteger(instruction.getType()) && onlySteers(instruction))) {
+      if (instruction.getType()->isIntOrIntVectorTy())
+        return later([this](Instruction& i) { hashResult(i); });
+      for (Use& operand : instruction.operands())
+        if (operand->getType()->isIntOrIntVectorTy())
+          later([this, &operand](Instruction& i) { hash(i, operand); });
     }
   }
 
@@ -287,12 +365,7 @@ private:
   void hashResult(Instruction& instruction) { hash(*instruction.getNextNode(), &instruction); }
 
   void hashLaunch(Function& kernel) {
-    Instruction& start = *kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
-    hash(start, ring.getInt64(1));
-    for (Argument& argument : kernel.args())
-      if (argument.getType()->isIntegerTy() && argument.getType()->getIntegerBitWidth() <= 32 &&
-          !bits.reaches(&argument))
-        hash(start, &argument);
+    hash(*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), ring.getInt64(1));
   }
 
   void hash(Instruction& before, Value* value) {
@@ -308,7 +381,7 @@ private:
   }
 
   RingBuilder& ring;
-  const Flow bits, loaded, tickets, swapped;
+  const Flow bits, loaded, swapped;
   std::vector<std::function<void()>> steps;
   MapVector<Function*, AllocaInst*> hashes;
 };

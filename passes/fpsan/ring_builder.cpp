@@ -77,8 +77,6 @@ void RingBuilder::noteFeaturesOf(StringRef operation, Type* format) {
     return note(Feature::Choice);
   if (operation == "sqrt")
     note(Feature::Root);
-  if (isAny({"multiply", "fma", "wholePower", "matrix"}))
-    note(Feature::Product);
   if (operation == "reciprocal")
     note(Feature::Quotient);
   if (operation == "exp2")
@@ -100,11 +98,16 @@ Value* RingBuilder::callRuntime(Type* format, const Twine& name, ArrayRef<Value*
                             CreateIsNotNull(call(prefix + "isZeroDivisor", arguments))});
   if (operation == "minimum" || operation == "maximum")
     arguments.append({trace(), getInt32(++sites)});
-  if (mode == Mode::FpsanCyclic &&
-      (operation == "exp2" || operation == "sin" || operation == "cos"))
-    arguments[0] = call(prefix + "keyed", {arguments[0], trace()});
-  if (mode == Mode::FpsanCyclic && operation.starts_with("to") && format->is16bitFPTy())
-    arguments[0] = call(prefix + "narrow", {arguments[0], trace()});
+  if (mode == Mode::FpsanCyclic) {
+    if (operation == "exp2" || operation == "sin" || operation == "cos")
+      arguments[0] = call(prefix + "keyed", {arguments[0], trace()});
+    else if (operation == "reciprocal")
+      arguments[0] = call(prefix + "divisor", arguments);
+    else if (operation.starts_with("to") && format->is16bitFPTy())
+      arguments[0] = call(prefix + "narrow", {arguments[0], trace()});
+    else if (operation == "toF16" || operation == "toBf16")
+      arguments[0] = call(prefix + "wide", {arguments[0], trace()});
+  }
   return call(prefix + operation, arguments);
 }
 

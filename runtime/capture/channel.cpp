@@ -49,6 +49,11 @@ Channel socketFor(const std::string& path, decltype(bind) attach) {
 
 } // namespace
 
+bool isSet(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && std::string_view(value) == "1";
+}
+
 std::string packed(std::span<const Range> ranges) {
   return {reinterpret_cast<const char*>(ranges.data()), ranges.size_bytes()};
 }

@@ -19,6 +19,9 @@ inline constexpr const char* scanVariable = "LDSRACE_CAPTURE_SCAN";
 /// The path of a file that holds FPSan's Trace, if there is to be one.
 inline constexpr const char* traceVariable = "LDSRACE_CAPTURE_TRACE";
 
+/// Whether the variable is 1.
+bool isSet(const char* variable);
+
 struct Message {
   enum class Kind : uint8_t {
     // From the program.
@@ -33,7 +36,12 @@ struct Message {
     Exposed,   ///< The host can read the buffer at `memory` without a CopyOut.
     CopiedByGraph, ///< Likewise, and a graph may copy it between any two of its kernels.
     MayBeRead,     ///< The host may have read that buffer since the last launch.
-    Gap,           ///< `name` says what could not be captured.
+    HostNode,      ///< From now on, graphs may call the host between two kernels.
+    CopyOnDevice,  ///< `memory` goes to the Range in `data`, which is no nearer to the host.
+    UnseenCopy,    ///< The function `name` may copy anything to the host.
+    HostWrote, ///< It changed the Ranges in `data` since the last launch. Reads follow, and Resume.
+    Printed,   ///< `data` went to the standard output during a launch.
+    Gap,       ///< `name` says what could not be captured.
     // From the driver.
     Read, ///< The Answer has the bytes of the Ranges in `data`.
     Resume,

@@ -1,11 +1,14 @@
 // The copies that can bring results to the host. Those that also wait for the race check's findings
 // are in runtime/host/interceptors.cpp.
 
+#include "runtime/capture/copy_interceptors.h"
+
 #include "runtime/capture/recorder.h"
 #include "runtime/host/intercept.h"
 
 using ldsrace::capture::record;
 using ldsrace::capture::Recorder;
+using ldsrace::capture::reportAnyNode;
 using ldsrace::runtime::perThread;
 
 namespace {
@@ -19,7 +22,8 @@ Transfer ofSymbol(const void* to, const void* symbol, size_t bytes, size_t offse
   void* address = nullptr;
   if (HIP_AS(hipGetSymbolAddress, hipError_t(void**, const void*))(&address, symbol) != hipSuccess)
     return {};
-  return {to, {static_cast<char*>(address) + offset, bytes}};
+  return {to,
+          {.first = static_cast<char*>(address) + offset, .width = bytes, .isInVariable = true}};
 }
 
 Transfer ofVolume(const void* to, const hipPitchedPtr& from, hipPos corner, hipExtent extent) {
@@ -62,10 +66,17 @@ void reportTransfer(const Transfer& transfer, hipStream_t stream) {
 
 void reportNode(const Transfer& transfer) {
   if (transfer.from.first != nullptr)
-    record(&Recorder::copyingInGraph, transfer.to, transfer.from.first);
+    record(&Recorder::copyingInGraph, transfer.to, transfer.from);
 }
 
 } // namespace
+
+void ldsrace::capture::reportAnyNode(const hipGraphNodeParams* node) {
+  if (node != nullptr && node->type == hipGraphNodeTypeMemcpy)
+    reportNode(transferOf(&node->memcpy.copyParams));
+  if (node != nullptr && node->type == hipGraphNodeTypeHost)
+    record(&Recorder::addingHostNode);
+}
 
 #define INTERCEPT_AFTER(report, name, parameters, arguments)                                       \
   INTERCEPT(name, WITHOUT_PARENTHESES parameters) {                                                \
@@ -113,12 +124,12 @@ INTERCEPT_AFTER(reportTransfer(transferOf(copy), nullptr), hipDrvMemcpy2DUnalign
 
 //===--- In graphs --------------------------------------------------------------------------===//
 
-#define INTERCEPT_NEW_NODE(name, transfer, parameters, arguments)                                  \
-  INTERCEPT_AFTER(reportNode(transfer), name,                                                      \
+#define INTERCEPT_NEW_NODE(name, report, parameters, arguments)                                    \
+  INTERCEPT_AFTER(report, name,                                                                    \
       (void* node, void* graph, const void* after, size_t count, WITHOUT_PARENTHESES parameters),  \
       (node, graph, after, count, WITHOUT_PARENTHESES arguments))
 #define INTERCEPT_COPY_NODE(form, transfer, parameters, arguments)                                 \
-  INTERCEPT_NEW_NODE(hipGraphAddMemcpyNode##form, transfer, parameters, arguments)                 \
+  INTERCEPT_NEW_NODE(hipGraphAddMemcpyNode##form, reportNode(transfer), parameters, arguments)     \
   INTERCEPT_AFTER(reportNode(transfer), hipGraphMemcpyNodeSetParams##form,                         \
       (void* node, WITHOUT_PARENTHESES parameters), (node, WITHOUT_PARENTHESES arguments))         \
   INTERCEPT_AFTER(reportNode(transfer), hipGraphExecMemcpyNodeSetParams##form,                     \
@@ -131,8 +142,43 @@ INTERCEPT_COPY_NODE(1D, (Transfer{to, {from, bytes}}),
 INTERCEPT_COPY_NODE(FromSymbol, ofSymbol(to, symbol, bytes, offset),
     (void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind),
     (to, symbol, bytes, offset, kind))
-INTERCEPT_NEW_NODE(hipGraphAddNode,
-    transferOf(what != nullptr && what->type == hipGraphNodeTypeMemcpy ? &what->memcpy.copyParams
-                                                                       : nullptr),
-    (hipGraphNodeParams* what), (what))
+INTERCEPT_NEW_NODE(hipGraphAddNode, reportAnyNode(what), (hipGraphNodeParams* what), (what))
+INTERCEPT_AFTER(reportAnyNode(what), hipGraphNodeSetParams,
+    (void* node, hipGraphNodeParams* what), (node, what))
+INTERCEPT_NEW_NODE(hipDrvGraphAddMemcpyNode, reportNode(transferOf(copy)),
+    (const HIP_MEMCPY3D* copy, void* context), (copy, context))
+INTERCEPT_AFTER(reportNode(transferOf(copy)), hipDrvGraphMemcpyNodeSetParams,
+    (void* node, const HIP_MEMCPY3D* copy), (node, copy))
+INTERCEPT_AFTER(reportNode(transferOf(copy)), hipDrvGraphExecMemcpyNodeSetParams,
+    (void* graph, void* node, const HIP_MEMCPY3D* copy, void* context), (graph, node, copy, context))
+
+INTERCEPT_NEW_NODE(hipGraphAddHostNode, record(&Recorder::addingHostNode), (const void* call), (call))
+INTERCEPT_AFTER(record(&Recorder::launchingHostFunction, stream), hipLaunchHostFunc,
+    (hipStream_t stream, hipHostFn_t function, void* data), (stream, function, data))
+INTERCEPT_AFTER(record(&Recorder::launchingHostFunction, perThread(stream)), hipLaunchHostFunc_spt,
+    (hipStream_t stream, hipHostFn_t function, void* data), (stream, function, data))
+
+//===--- Copies that are not followed -------------------------------------------------------===//
+
+#define INTERCEPT_UNSEEN_COPY(name, parameters, arguments)                                         \
+  INTERCEPT_AFTER(record(&Recorder::copyingUnseen, #name), name, parameters, arguments)
+
+INTERCEPT_UNSEEN_COPY(hipMemcpyBatchAsync,
+    (void* to, void* from, void* sizes, size_t count, void* attributes, void* indices,
+     size_t attributeCount, void* failed, hipStream_t stream),
+    (to, from, sizes, count, attributes, indices, attributeCount, failed, stream))
+INTERCEPT_UNSEEN_COPY(hipMemcpy3DBatchAsync,
+    (size_t count, void* copies, void* failed, unsigned long long flags, hipStream_t stream),
+    (count, copies, failed, flags, stream))
+INTERCEPT_UNSEEN_COPY(hipMemcpy3DPeer, (void* copy), (copy))
+INTERCEPT_UNSEEN_COPY(hipMemcpy3DPeerAsync, (void* copy, hipStream_t stream), (copy, stream))
+// Whatever is copied to an array can be copied on from there.
+INTERCEPT_UNSEEN_COPY(hipMallocArray,
+    (void* array, const void* format, size_t width, size_t height, unsigned flags),
+    (array, format, width, height, flags))
+INTERCEPT_UNSEEN_COPY(hipMalloc3DArray,
+    (void* array, const void* format, hipExtent extent, unsigned flags),
+    (array, format, extent, flags))
+INTERCEPT_UNSEEN_COPY(hipArrayCreate, (void* array, const void* shape), (array, shape))
+INTERCEPT_UNSEEN_COPY(hipArray3DCreate, (void* array, const void* shape), (array, shape))
 // clang-format on

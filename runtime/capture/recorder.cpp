@@ -1,5 +1,6 @@
 #include "runtime/capture/recorder.h"
 
+#include "runtime/capture/output_tap.h"
 #include "runtime/capture/trace_mapping.h"
 #include "runtime/fpsan/symbols.h"
 #include "runtime/host/session.h"
@@ -64,6 +65,12 @@ std::string argumentsOf(const runtime::Launch& launch, const Ranges& parameters)
   return bytes;
 }
 
+bool isDeviceMemory(const void* address) {
+  hipPointerAttribute_t attributes = {};
+  return HIP(hipPointerGetAttributes)(&attributes, address) == hipSuccess &&
+         attributes.type == hipMemoryTypeDevice;
+}
+
 template <typename Function>
 Function extensionOfSimulator(const char* name) {
   void* function = nullptr;
@@ -72,16 +79,11 @@ Function extensionOfSimulator(const char* name) {
   return reinterpret_cast<Function>(function);
 }
 
-bool isSet(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && std::string_view(value) == "1";
-}
-
 } // namespace
 
 Recorder::Recorder(const char* socketPath)
     : scans(isSet(scanVariable)), watchesHost(isSet(sim::environment::watchable)), memory(scans),
-      driver(socketPath, memory) {}
+      driver(socketPath, memory), isTraced(std::getenv(traceVariable) != nullptr) {}
 
 Recorder* Recorder::get() {
   static const char* const path = std::getenv(socketVariable);
@@ -110,6 +112,9 @@ void Recorder::track(Kind kind, const void* address, const std::string& name, Bu
   buffer.device = runtime::requireCurrentDevice();
   buffers[numberOf(address)] = buffer;
   driver.tell({kind, {numberOf(address), numberOf(address) + buffer.bytes}, name});
+  if (!buffer.isOfGraph)
+    hostWrites.add({numberOf(address), numberOf(address) + buffer.bytes});
+  hasExposedMemory |= buffer.home != Home::Device;
   if (buffer.home != Home::Device)
     driver.tell({Kind::Exposed, {numberOf(address), numberOf(address)}});
 }
@@ -131,6 +136,10 @@ const Recorder::Buffer* Recorder::bufferAt(const void* address) const {
   return numberOf(address) - start < buffer.bytes ? &buffer : nullptr;
 }
 
+uint64_t Recorder::startOfBufferAt(const void* address) const {
+  return std::prev(buffers.upper_bound(numberOf(address)))->first;
+}
+
 void Recorder::allocated(void* address, size_t bytes, const char* function,
                          std::optional<hipStream_t> stream) {
   if (stream && onlyRecords(*stream))
@@ -150,7 +159,10 @@ void Recorder::allocatedInGraph(void* address, size_t bytes, const char* functio
   if (scans)
     addGap("memory that a graph allocates cannot be read on a GPU");
   else
-    adopted(address, bytes, function);
+    guarded([&] {
+      if (!buffers.contains(numberOf(address)))
+        track(Kind::Allocated, address, function, {.bytes = bytes, .isOfGraph = true});
+    });
 }
 
 void Recorder::adopted(void* address, size_t bytes, const char* function) {
@@ -170,6 +182,7 @@ void Recorder::freed(void* address, std::optional<hipStream_t> stream) {
   if ((stream && onlyRecords(*stream)) || found == buffers.end())
     return;
   reportHostRead(found->first, found->second);
+  hostWrites.forget(found->first);
   buffers.erase(found);
   driver.tell({Kind::Freed, {numberOf(address), numberOf(address)}});
 }
@@ -219,10 +232,15 @@ void Recorder::copying(const void* to, const void* from, size_t bytes, hipStream
 void Recorder::copyingBox(const void* to, Box from, hipStream_t stream) {
   guarded([&] {
     const Buffer* source = bufferAt(from.first);
-    if (from.width == 0 || from.rows == 0 || from.slices == 0 || !bringsToHost(to, source))
+    if (from.width == 0 || from.rows == 0 || from.slices == 0)
       return;
     if (onlyRecords(stream))
-      return copyingInGraph(to, from.first);
+      return copyingInGraph(to, from);
+    checkSource(from);
+    Range firstRow = {numberOf(from.first), numberOf(from.first) + from.width};
+    hostWrites.followCopy(numberOf(to), firstRow);
+    if (!bringsToHost(to, source))
+      return noteCopyOnDevice(to, firstRow);
     const char* last = static_cast<const char*>(from.first) + (from.slices - 1) * from.slicePitch +
                        (from.rows - 1) * from.rowPitch + from.width - 1;
     if (source == nullptr || source != bufferAt(last))
@@ -235,16 +253,72 @@ void Recorder::copyingBox(const void* to, Box from, hipStream_t stream) {
       }
     RelaxedCapture relaxed;
     waitFor(stream);
+    if (isTraced && hasStarted && !hostWrites.isWatching())
+      hostWrites.watchFromNow(allBuffers());
+    reportHostRead(startOfBufferAt(from.first), *source);
     for (Range run : runs)
       driver.standStill({Kind::CopyOut, run});
+    comparedSource = from.first;
   });
 }
 
-void Recorder::copyingInGraph(const void* to, const void* from) {
+void Recorder::copied(const void* from) {
+  std::scoped_lock lock(mutex);
+  if (const Buffer* source = bufferAt(from);
+      std::exchange(comparedSource, nullptr) == from && source != nullptr)
+    (void)wasTouched(startOfBufferAt(from), *source);
+}
+
+/// Only a copy could take what kernels write to the heap to the host, other than through a kernel.
+void Recorder::checkSource(Box from) {
+  if (hasStarted && !from.isInVariable && bufferAt(from.first) == nullptr &&
+      isDeviceMemory(from.first))
+    addGap("the host copies from memory that it did not allocate, such as the device's heap");
+}
+
+void Recorder::copyingInGraph(const void* to, Box box) {
   guarded([&] {
-    if (bringsToHost(to, bufferAt(from)))
-      driver.tell({Kind::CopiedByGraph, {numberOf(from), numberOf(from)}});
+    const void* from = box.first;
+    checkSource(box);
+    graphsCopyFromPlainMemory |= bufferAt(from) == nullptr && !isDeviceMemory(from);
+    if (!bringsToHost(to, bufferAt(from)))
+      return noteCopyOnDevice(to, {numberOf(from), numberOf(from)});
+    hasExposedMemory = true;
+    graphsCopyToPlainMemory |= bufferAt(to) == nullptr;
+    driver.tell({Kind::CopiedByGraph, {numberOf(from), numberOf(from)}});
   });
+}
+
+void Recorder::noteCopyOnDevice(const void* to, Range from) {
+  if (bufferAt(to) != nullptr && bufferAt(reinterpret_cast<const void*>(from.begin)) != nullptr)
+    driver.tell({.kind = Kind::CopyOnDevice,
+                 .memory = from,
+                 .data = packed(Ranges{{numberOf(to), numberOf(to) + from.size()}})});
+}
+
+void Recorder::copyingUnseen(const char* function) {
+  driver.tell({.kind = Kind::UnseenCopy, .name = function});
+}
+
+void Recorder::addingHostNode() {
+  std::scoped_lock lock(mutex);
+  hasHostNodes = true;
+  driver.tell({Kind::HostNode});
+}
+
+void Recorder::launchingHostFunction(hipStream_t stream) {
+  if (onlyRecords(stream))
+    addingHostNode();
+}
+
+/// Before any launch, since that of a graph with one kernel looks like another.
+void Recorder::checkGraphs(bool hasSeveralKernels) {
+  bool hidesArguments = scans && hasSeveralKernels;
+  if (scans && hasSeveralKernels && (hasHostNodes || graphsCopyToPlainMemory))
+    addGap("on a GPU, what a graph shows the host between two of its kernels cannot be compared");
+  else if (isTraced && (hasHostNodes ||
+                        (hostWrites.isWatching() && (graphsCopyFromPlainMemory || hidesArguments))))
+    addGap("under FPSan, what the host gives the kernels through a graph cannot be followed");
 }
 
 //===--- Code -------------------------------------------------------------------------------===//
@@ -341,7 +415,8 @@ void Recorder::start() {
 Ranges Recorder::allBuffers() const {
   Ranges ranges;
   for (const auto& [address, buffer] : buffers)
-    ranges.push_back({address, address + buffer.bytes});
+    if (!buffer.isOfGraph)
+      ranges.push_back({address, address + buffer.bytes});
   return ranges;
 }
 
@@ -352,6 +427,7 @@ hipError_t Recorder::launch(std::span<const runtime::Launch> launches, hipStream
   std::scoped_lock lock(mutex);
   std::vector<std::string> kernels;
   MemoryReader::Snapshot before;
+  uint64_t outputBefore = 0;
   guarded([&] {
     RelaxedCapture relaxed;
     waitFor(stream);
@@ -359,8 +435,13 @@ hipError_t Recorder::launch(std::span<const runtime::Launch> launches, hipStream
     reportHostReads();
     for (const runtime::Launch& launch : launches)
       kernels.push_back(announceKernel(launch.kernel, HIP(hipGetStreamDeviceId)(stream)));
-    if (scans)
+    checkGraphs(launches.size() > 1);
+    if (hostWrites.isWatching())
+      driver.standStill({.kind = Kind::HostWrote, .data = packed(hostWrites.changes())});
+    if (scans) {
       before = memory.snapshot(allBuffers());
+      outputBefore = sizeOfOutput();
+    }
   });
   std::string arguments = scans && kernels.size() == 1
                               ? argumentsOf(launches.front(), parametersByKernel[kernels.front()])
@@ -373,9 +454,13 @@ hipError_t Recorder::launch(std::span<const runtime::Launch> launches, hipStream
   guarded([&] {
     RelaxedCapture relaxed;
     waitFor(stream);
-    if (scans)
+    if (scans) {
       driver.reportLaunch(fmt::format("{}", fmt::join(kernels, "\n")), std::move(arguments),
                           memory.changesSince(before));
+      driver.tell({.kind = Kind::Printed, .data = outputSince(outputBefore)});
+    }
+    if (isTraced && (hasExposedMemory || hostWrites.isWatching()))
+      hostWrites.watchFromNow(allBuffers());
     // The kernels' own touches are forgotten.
     for (const auto& [address, buffer] : buffers)
       (void)wasTouched(address, buffer);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/capture/driver_link.h"
+#include "runtime/capture/host_writes.h"
 #include "runtime/host/launch.h"
 #include "simulator/kernel_listener.h"
 
@@ -45,14 +46,22 @@ public:
 
   /// Before a copy. Only one from a buffer to the host is reported.
   void copying(const void* to, const void* from, size_t bytes, hipStream_t stream);
+  /// After a copy that has ended, which is then not taken for a read in place.
+  void copied(const void* from);
   /// The source is `slices` times `rows` runs of `width` bytes.
   struct Box {
     const void* first;
     size_t width, rows = 1, rowPitch = 0, slices = 1, slicePitch = 0;
+    bool isInVariable = false;
   };
   void copyingBox(const void* to, Box from, hipStream_t stream);
   /// A graph will make this copy whenever it runs.
-  void copyingInGraph(const void* to, const void* from);
+  void copyingInGraph(const void* to, Box box);
+  /// The copies of `function` are not followed.
+  void copyingUnseen(const char* function);
+  void addingHostNode();
+  /// It becomes a host node if the stream is being captured.
+  void launchingHostFunction(hipStream_t stream);
   void countCapturingStreams(int change);
   void addGap(const std::string& cause);
 
@@ -63,6 +72,8 @@ private:
     int device = 0;
     const void* module = nullptr; ///< Of a variable.
     Home home = Home::Device;
+    /// It has memory only while its graph runs.
+    bool isOfGraph = false;
   };
   struct ManagedVariable {
     void** address;
@@ -78,7 +89,12 @@ private:
   void track(Message::Kind kind, const void* address, const std::string& name, Buffer buffer);
   void forgetIf(const std::function<bool(const Buffer&)>& condition);
   [[nodiscard]] const Buffer* bufferAt(const void* address) const;
+  [[nodiscard]] uint64_t startOfBufferAt(const void* address) const;
   [[nodiscard]] bool bringsToHost(const void* to, const Buffer* source) const;
+
+  void noteCopyOnDevice(const void* to, Range from);
+  void checkSource(Box from);
+  void checkGraphs(bool hasSeveralKernels);
 
   void waitFor(hipStream_t stream) const;
   void start();
@@ -95,6 +111,13 @@ private:
   sim::WasTouched touchTest = nullptr;
   MemoryReader memory;
   DriverLink driver;
+  /// Under FPSan, the driver needs `hostWrites` once the host may have seen a result.
+  const bool isTraced;
+  HostWrites hostWrites{memory};
+  bool hasExposedMemory = false, hasHostNodes = false, graphsCopyToPlainMemory = false,
+       graphsCopyFromPlainMemory = false;
+  /// Of the last copy, if the driver saw all that it took.
+  const void* comparedSource = nullptr;
   /// Held for a whole launch. A launch on several devices nests.
   std::recursive_mutex mutex;
   bool hasStarted = false;

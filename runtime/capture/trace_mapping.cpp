@@ -14,7 +14,7 @@ namespace ldsrace::capture {
 static void* mapTrace(const char* path) {
   int descriptor = open(path, O_RDWR | O_CLOEXEC);
   void* address = descriptor < 0 ? MAP_FAILED
-                                 : mmap(nullptr, sizeof(fpsan::Trace), PROT_READ | PROT_WRITE,
+                                 : mmap(nullptr, sizeof(fpsan::Traces), PROT_READ | PROT_WRITE,
                                         MAP_SHARED, descriptor, 0);
   int error = errno;
   close(descriptor);
@@ -28,7 +28,7 @@ void pointAtTrace(void* variable) {
   if (path == nullptr)
     return;
   static void* const trace = mapTrace(path);
-  void* onDevice = runtime::shareWithDevice(trace, sizeof(fpsan::Trace));
+  void* onDevice = runtime::shareWithDevice(trace, sizeof(fpsan::Traces));
   HIP_REQUIRE(hipMemcpyAsync, variable, static_cast<void*>(&onDevice), sizeof onDevice,
               hipMemcpyHostToDevice, hipStreamPerThread);
   HIP_REQUIRE(hipStreamSynchronize, hipStreamPerThread);

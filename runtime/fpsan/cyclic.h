@@ -21,6 +21,13 @@ struct Cyclic : MaskedResidues<Format, cyclicPrime*(Format::bits > 16 ? cyclicOr
     return x < modulus && (x % p == 0 || (modulus != p && x % d == 0));
   }
 
+  /// `x`, but 1 modulo each prime that divides it. As a divisor, that hides no dividend.
+  static constexpr Word invertible(Word x) {
+    constexpr Word oneModuloP = raised(d, p - 1),
+                   oneModuloD = Base::add(1, Base::negate(oneModuloP));
+    return Base::add(Base::add(x, x % p == 0 ? oneModuloP : 0), x % d == 0 ? oneModuloD : 0);
+  }
+
   /// It is 0 modulo each prime that divides `x`.
   static constexpr Word reciprocal(Word x) {
     if (x >= modulus)

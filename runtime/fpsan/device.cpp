@@ -81,12 +81,28 @@ Word keyedIfNarrow(Word x, Trace* trace) {
   return Ring::extract(Ring::multiply(Ring::embed(x), trace->run.keys.ofNarrow + 1));
 }
 
+/// Before a conversion to 16 bits. While operands are recorded, it is to keep what exp looks at.
 template <typename Ring, typename Word>
-Word keyedOperandOfExp(Word x, Trace* trace) {
-  if (trace == nullptr)
+Word keyedForNarrowing(Word x, Traces* traces) {
+  if (traces == nullptr || traces->ofOperands.run.mode != Trace::Mode::Record)
     return x;
-  addShared(trace->run.operands, Operations<Ring>::digest(keyedIfNarrow<Ring>(x, trace)));
-  return Ring::extract(Ring::multiply(Ring::embed(x), trace->run.keys.ofExp + 1));
+  Word element = Ring::embed(x);
+  return element < Ring::modulus ? Ring::extract(element % cyclicOrder) : x;
+}
+
+template <typename Ring, typename Word>
+__attribute__((noinline)) Word keyedOperandOfExp(Word x, Traces* traces) {
+  if (traces == nullptr)
+    return x;
+  Trace::Run& run = traces->ofPath.run;
+  addShared(run.operands, Operations<Ring>::digest(keyedIfNarrow<Ring>(x, &traces->ofPath)));
+  Word element = Ring::embed(x);
+  if (element >= Ring::modulus)
+    return x;
+  if (run.keys.operands == Trace::Operands::Hashed)
+    element = mixed(element % cyclicPrime) % cyclicOrder;
+  element = decide(&traces->ofOperands, 0, Decision::Kind::Value, element, [] { return 0; });
+  return Ring::extract(Ring::multiply(element, run.keys.ofExp + 1));
 }
 
 } // namespace
@@ -144,7 +160,12 @@ extern "C" void __ldsrace_note(uint32_t* variable, uint32_t condition) {
 
 #define KEYED(Ring, F)                                                                             \
   ENTRY(Ring, F, narrow)(F::Word x, Trace* trace) { return keyedIfNarrow<Ring<F>>(x, trace); }     \
-  ENTRY(Ring, F, keyed)(F::Word x, Trace* trace) { return keyedOperandOfExp<Ring<F>>(x, trace); }
+  ENTRY(Ring, F, wide)(F::Word x, Traces* traces) { return keyedForNarrowing<Ring<F>>(x, traces); }\
+  ENTRY(Ring, F, keyed)(F::Word x, Traces* traces) { return keyedOperandOfExp<Ring<F>>(x, traces); }\
+  ENTRY(Ring, F, divisor)(F::Word x) {                                                             \
+    F::Word element = Ring<F>::embed(x);                                                           \
+    return Ring<F>::isZeroDivisor(element) ? Ring<F>::extract(Ring<F>::invertible(element)) : x;   \
+  }
 
 #define FORMAT(Ring, F)                                                                            \
   BINARY(Ring, F, add) BINARY(Ring, F, subtract) BINARY(Ring, F, multiply)                         \

@@ -8,7 +8,7 @@ inline constexpr const char* symbolPrefix = "__ldsrace_fpsan_";
 /// Defined in every code object that was rewritten.
 inline constexpr const char* markerSymbol = "__ldsrace_fpsan_marker";
 
-/// Holds the address of the Trace, if the host runtime has one.
+/// Holds the address of the Traces, if the host runtime has them.
 inline constexpr const char* traceSymbol = "__ldsrace_fpsan_trace";
 
 // Variables that a kernel sets.
@@ -19,9 +19,10 @@ inline constexpr const char* featurePrefix = "__ldsrace_fpsan_ran_";
 
 /// What bears on how far a ring's answer can be trusted.
 enum class Feature : char {
-  Product = 'p',
   Quotient = 'q',
-  ZeroDivisor = 'z', ///< A quotient by one, in a square or the cyclic ring.
+  ZeroDivisor = 'z',       ///< A quotient by one, in a square or the cyclic ring.
+  InexactDivisor = 'd',    ///< A quotient by a constant that is no power of two.
+  RoundedReciprocal = 'i', ///< A product with a constant such as `1.0f / 3`.
   Exponential = 'e',
   Rotation = 'r', ///< `sin` or `cos`.
   Logarithm = 'l',

@@ -38,12 +38,22 @@ struct Trace {
   /// Threads that do not run at the same time may share one.
   static constexpr uint32_t slots = 1 << 22;
 
-  /// In the cyclic ring, one more than each multiplies some values.
+  /// Where exp, sin and cos get their operands in the cyclic ring.
+  enum class Operands : uint32_t {
+    Own,
+    /// From a hash. The functions lose their laws, and see what another of them or 16 bits gave.
+    Hashed,
+    /// From an earlier run, in which narrowing kept the part of the ring that they look at.
+    Replayed,
+  };
+
+  /// They vary the cyclic ring.
   struct Keys {
-    /// The operands of exp, sin and cos.
+    /// One more than this multiplies the operands of exp, sin and cos.
     uint32_t ofExp;
-    /// The 16-bit results that are widened, or given to those functions.
+    /// Likewise the 16-bit results that are widened, or given to those functions.
     uint32_t ofNarrow;
+    Operands operands;
   };
 
   /// What holds for one run.
@@ -62,6 +72,13 @@ struct Trace {
   uint32_t firsts[slots];
   /// From 1.
   Decision decisions[capacity];
+};
+
+/// All that is shared.
+struct Traces {
+  Trace ofPath;
+  /// Holds Trace::Operands::Replayed, as decisions.
+  Trace ofOperands;
 };
 
 } // namespace ldsrace::fpsan

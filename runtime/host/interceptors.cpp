@@ -2,6 +2,7 @@
 // diff`. `ldsrace run` preloads them, and the plugin gives each host unit a thunk to every function
 // that this library exports.
 
+#include "runtime/capture/copy_interceptors.h"
 #include "runtime/capture/recorder.h"
 #include "runtime/host/graph_launches.h"
 #include "runtime/host/intercept.h"
@@ -299,6 +300,7 @@ INTERCEPT(hipGraphExecChildGraphNodeSetParams, hipGraphExec_t executable, hipGra
 INTERCEPT(hipGraphExecNodeSetParams, hipGraphExec_t executable, hipGraphNode_t node,
           hipGraphNodeParams* change) {
   return ifSucceeded(REAL(hipGraphExecNodeSetParams)(executable, node, change), [&] {
+    ldsrace::capture::reportAnyNode(change);
     if (change->type == hipGraphNodeTypeKernel)
       GraphLaunches::get().setKernel(executable, node, change->kernel);
     else if (change->type == hipGraphNodeTypeGraph)
@@ -352,21 +354,26 @@ INTERCEPT(hipFree, void* address) {
   return collected(REAL(hipFree)(address));
 }
 
+static hipError_t copied(const void* from, hipError_t status) {
+  record(&Recorder::copied, from);
+  return collected(status);
+}
+
 #define INTERCEPT_COPY(name, stream)                                                               \
   INTERCEPT(name, void* to, const void* from, size_t bytes, hipMemcpyKind kind) {                  \
     record(&Recorder::copying, to, from, bytes, stream);                                           \
-    return collected(REAL(name)(to, from, bytes, kind));                                           \
+    return copied(from, REAL(name)(to, from, bytes, kind));                                        \
   }
 INTERCEPT_COPY(hipMemcpy, nullptr)
 INTERCEPT_COPY(hipMemcpy_spt, hipStreamPerThread)
 
 INTERCEPT(hipMemcpyDtoH, void* to, void* from, size_t bytes) {
   record(&Recorder::copying, to, from, bytes, nullptr);
-  return collected(REAL(hipMemcpyDtoH)(to, from, bytes));
+  return copied(from, REAL(hipMemcpyDtoH)(to, from, bytes));
 }
 
 INTERCEPT(hipMemcpyWithStream, void* to, const void* from, size_t bytes, hipMemcpyKind kind,
           hipStream_t stream) {
   record(&Recorder::copying, to, from, bytes, stream);
-  return collected(REAL(hipMemcpyWithStream)(to, from, bytes, kind, stream));
+  return copied(from, REAL(hipMemcpyWithStream)(to, from, bytes, kind, stream));
 }

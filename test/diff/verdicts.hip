@@ -85,6 +85,20 @@
 // RUN: diff-runs 0 %t,managed,serial,copy %t,managed,ramp,is_filled,serial,copy
 // RUN: diff-runs 3 %t,managed,serial,copy,read %t,managed,ramp,is_filled,serial,copy,read
 
+// RUN: diff-runs 3 %t,serial,copy %t,managed,ramp,is_filled,serial,copy,read | grep "has no counterpart"
+// RUN: diff-runs 3 %t,serial,copy %t,ramp,is_filled,graph,serial,copy | grep "has no counterpart"
+// A graph takes what was copied from scratch space.
+// RUN: diff-runs 0 %t,ramp,is_filled,relay,graph %t,other_ramp,is_filled,relay,graph
+// RUN: diff-runs 3 %t,ramp,is_filled,relay,graph %t,drop,other_ramp,is_filled,relay,graph | grep "may reach the host unseen"
+// The heap reaches the host through kernels, or else there is no verdict.
+// RUN: diff-runs 0 %t,heap,from_heap,copy %t,heap,from_heap,copy
+// RUN: diff-runs 1 %t,heap,from_heap,copy %t,drop,heap,from_heap,copy
+// RUN: diff-runs 3 %t,heap,copy_heap %t,drop,heap,copy_heap | grep "the device's heap"
+// A graph's host node reads between two writes.
+// RUN: diff-runs 0 %t,managed,host_node %t,managed,idle,host_node
+// RUN: diff-runs 1 %t,managed,host_node %t,managed,idle,drop,host_node
+// RUN: env LDSRACE_CAPTURE_SCAN=1 diff-runs 3 %t,managed,host_node %t,managed,drop,host_node | grep "between two of its kernels"
+
 // The host reads a buffer in place, and then it is written again.
 // RUN: for way in managed,@,read pinned,@,read registered,@ @,graph; do \
 // RUN:   diff-runs 0 %t,${way/@/ramp},ramp %t,idle,${way/@/ramp},ramp || exit 1; \
@@ -97,12 +111,17 @@
 // RUN: diff-runs 3 %t,serial,serial %t,idle,drop,serial,copy,drop,serial
 // RUN: diff-runs 0 %t,managed,ramp,copy_values,ramp,copy_values %t,idle,ramp,copy_values,ramp,copy_values
 // A copy of one word does not stand for all that the host can read.
+// RUN: diff-runs 0 %t,managed,ramp,copy_values %t,idle,ramp,copy_values
+// RUN: diff-runs 3 %t,managed,ramp,copy_values,read %t,idle,drop,ramp,copy_values
+// RUN: diff-runs 3 %t,managed,ramp,read,copy_values,ramp,copy_values %t,idle,drop,ramp,copy_values,drop,ramp,copy_values
 // RUN: diff-runs 0 %t,managed,ramp,copy_values %t,managed,idle,ramp,copy_values
 // RUN: diff-runs 1 %t,managed,ramp,copy_values %t,managed,idle,drop,ramp,copy_values
 
 // Kernels must print the same, in any order.
 // RUN: diff-runs 0 %t,serial,say %t,serial,say --seed-b 3
 // RUN: diff-runs 3 %t,serial,say %t,serial,drop,say | FileCheck %s --check-prefix PRINTS
+// RUN: env LDSRACE_CAPTURE_SCAN=1 diff-runs 0 %t,serial,say %t,serial,chat,say --seed-b 3
+// RUN: env LDSRACE_CAPTURE_SCAN=1 diff-runs 3 %t,serial,say %t,serial,drop,say | FileCheck %s --check-prefix PRINTS
 // PRINTS: incomplete: {{.*}}drop,say: a kernel prints "wave 0 has 255" more often than the other program's do
 
 // The launches agree, but the hosts take other things from them.
@@ -122,6 +141,7 @@
 #include <numeric>
 #include <string>
 #include <unistd.h>
+#include <utility>
 
 #pragma clang diagnostic ignored "-Wunused-result"
 #pragma clang diagnostic ignored "-Wunused-value"
@@ -171,6 +191,13 @@ __global__ void say(int count) {
   if (threadIdx.x % 64 == 0)
     printf("wave %d has %d\n", threadIdx.x / 64, count);
 }
+
+__global__ void fillHeap(int** block, int count) {
+  *block = static_cast<int*>(malloc(sizeof count));
+  **block = count;
+}
+
+__global__ void readHeap(int** block, int* sum) { *sum = **block; }
 
 static int* allocate(size_t count) {
   int* pointer = nullptr;
@@ -268,6 +295,29 @@ int main(int wordCount, char** words) {
                                  hipMemcpyDefault);
          launchGraph();
        }},
+      {"relay",
+       [&] {
+         int* scratch = std::exchange(values, allocate(512));
+         hipMemcpyDtoD(values, scratch, sizeof table);
+       }},
+      {"host_node",
+       [&] {
+         hipStreamBeginCapture(hipStreamPerThread, hipStreamCaptureModeGlobal);
+         ramp<0><<<1, 256, 0, hipStreamPerThread>>>(values, count);
+         hipLaunchHostFunc(
+             hipStreamPerThread, [](void* read) { own[0] = static_cast<int*>(read)[255]; }, values);
+         ramp<0><<<1, 256, 0, hipStreamPerThread>>>(values, 256);
+         hipStreamEndCapture(hipStreamPerThread, &graph);
+         launchGraph();
+       }},
+      {"heap", [&] { fillHeap<<<1, 1>>>(reinterpret_cast<int**>(values), count); }},
+      {"from_heap", [&] { readHeap<<<1, 1>>>(reinterpret_cast<int**>(values), sum); }},
+      {"copy_heap",
+       [&] {
+         hipMemcpy(static_cast<void*>(&shared), values, sizeof shared, hipMemcpyDeviceToHost);
+         copy(shared);
+       }},
+      {"chat", [] { std::puts("only the host says this"); }},
       {"fail", [] { std::puts("giving up"), std::exit(7); }},
       {"crash", [] { std::raise(SIGSEGV); }},
       {"fault", [&] { serial<<<1, 1>>>(in, nullptr, count); }},

@@ -40,6 +40,8 @@
 // JUDGED: may rely on the law exp(-inf) = 0
 // JUDGED-LABEL: case logarithm
 // JUDGED: may rely on the law log(
+// JUDGED-LABEL: case third
+// JUDGED: may rely on the law x / 3 = x * (1.0f / 3)
 // RUN: diff-runs 1 %t.real,illConditioned,0 %t.real,illConditioned,1 | not grep rounding
 
 // Code without a rule matters only if it runs.
@@ -216,6 +218,8 @@ int main(int, char** words) {
   JUDGED(slippedHalfScore, 1, 1, _Float16(attention(in, a)), _Float16(runningAttention(in, a, 1e-4F)));
   JUDGED(slippedHalfValue, 1, 1, _Float16(attention(in, a)), _Float16(runningAttention(in, a, 1e-7F, true)));
   JUDGED(logarithm, 3, 3, logf(expf(a) + expf(b)), a + logf(1 + expf(b - a)));
+  JUDGED(third, 3, 3, a / 3 + b, a * (1.0F / 3) + b);
+  JUDGED(otherThird, 1, 1, a / 3 + b, a * (1.0F / 3) - b);
   COMPUTATION(assembly, a + b, addInAssembly(a, b));
   COMPUTATION(cube, a, __builtin_amdgcn_cubeid(a, b, c));
   // clang-format on

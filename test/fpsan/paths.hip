@@ -32,6 +32,21 @@
 // RUN: diff-runs 3 %t.{mode},hostLaunches,0 %t.{mode},hostLaunches,2 --fpsan | FileCheck %s --check-prefix OTHER
 // RUN: diff-runs 3 %t.{mode},hostChooses,0 %t.{mode},hostChooses,2 --fpsan | FileCheck %s --check-prefix OTHER
 // OTHER: it does not take the path that it takes with real floats
+// RUN: for name in volatileBits atomicLoad gateOfBits; do \
+// RUN:   diff-runs 3 %t.{mode},$name,0 %t.{mode},$name,2 --fpsan | FileCheck %s --check-prefix OTHER || exit 1; \
+// RUN: done
+// Neither waiting for a flag nor printing a float is a choice.
+// RUN: diff-runs 0 %t.{mode},waits,0 %t.{mode},waits,1 --fpsan
+// RUN: diff-runs 0 %t.{mode},prints,0 %t.{mode},prints,1 --fpsan
+// RUN: diff-runs 3 %t.{mode},prints,0 %t.{mode},prints,2 --fpsan | grep "a kernel prints"
+
+// The host lets the fault through only if it sees real results, or with a third word, always.
+// RUN: for name in hostFloat hostPointer hostStore hostUpload hostCopy; do \
+// RUN:   diff-runs 3 %t.{mode},$name,0 %t.{mode},$name,2 --fpsan | FileCheck %s --check-prefix HOST || exit 1; \
+// RUN:   diff-runs 0 %t.{mode},$name,0,always %t.{mode},$name,1,always --fpsan || exit 1; \
+// RUN: done
+// HOST: what the host gives the kernels depends on their results
+
 // RUN: diff-runs 0 %t.{mode},storedIndex,0 %t.{mode},storedIndex,1 --fpsan
 // RUN: diff-runs 3 %t.{mode},nested,0 %t.{mode},nested,2 --fpsan | FileCheck %s --check-prefix NESTED
 // NESTED: an exp whose result goes to another exp
@@ -86,6 +101,11 @@ struct Inputs {
     return result + (slips && way == Faulty ? (expf(a) - 1) * (expf(b) - 1) * 1e-9F : 0);
   }
 
+  /// Only the reference narrows it.
+  __device__ float score(bool slips = true) const {
+    return way == Reference ? float(_Float16(sum())) : sum(slips);
+  }
+
   /// The scrambled ring forgets the first term.
   __device__ float faded(float first) const {
     for (int i = 0; i < 2 * threads; ++i)
@@ -107,6 +127,12 @@ __global__ void compute(const float* in, float* out, Way way, Function function)
   out[i] = function({in, out, in[i], in[threads + i], in[2 * threads + i], way});
 }
 
+__global__ void scale(const float* in, float* out, Way way, float factor, const float* other) {
+  int i = threadIdx.x;
+  out[i] =
+      Inputs{in, out, in[i], in[threads + i], in[2 * threads + i], way}.sum() * factor * *other;
+}
+
 #define RUN(...)                                                                                   \
   compute<<<1, threads>>>(in, out, way, [] __device__(const Inputs& x) -> float {                  \
     [[maybe_unused]] float a = x.a, b = x.b, c = x.c;                                              \
@@ -120,7 +146,7 @@ __global__ void compute(const float* in, float* out, Way way, Function function)
 __device__ int greatestBits;
 extern "C" __device__ int __ockl_wfred_max_i32(int); // NOLINT(*-reserved-identifier, *-naming)
 
-int main(int, char** words) {
+int main(int wordCount, char** words) {
   float *in = randomBits<float>(3 * threads), *out = zeros<float>(threads);
   auto way = Way(words[2][0] - '0');
   // The real maximum of the sums, which is positive.
@@ -146,6 +172,12 @@ int main(int, char** words) {
   CASE(fadedCosine, 1, _, return x.faded(cosf(x.sum())));
   CASE(fadedInHalves, 1, _, return _Float16(x.faded(expf(x.sum()))));
   CASE(narrowedScore, 3, _, float score = x.way == Reference ? float(_Float16(x.sum())) : x.sum(); return _Float16(expf(score) * b));
+  CASE(fadedNest, 3, _, return x.faded(expf(expf(x.sum()))));
+  CASE(fadedNestOfSines, 3, _, return x.faded(sinf(cosf(x.sum()))));
+  CASE(fadedNarrowedScore, 3, _, return _Float16(x.faded(expf(x.score(i == 5)))));
+  CASE(fadedNarrowedScores, 3, _, return _Float16(x.faded(x.way == Reference ? expf(x.score()) * expf(b) : expf(x.score(i == 5) + b))));
+  CASE(noInverse, 1, _, return _Float16(x.faded(expf(x.sum(i == 5) / 997))));
+  CASE(doubling, 1, _, float y = x.way == Faulty ? a : b; for (int k = 0; k < 32; ++k) y += y; return y + c);
   CASE(smallPrime, _, 1, return _Float16(a) + _Float16(x.way == Faulty ? 4091 * 0x1p-24F : 0) * _Float16(b));
   // clang-format on
 
@@ -156,14 +188,38 @@ int main(int, char** words) {
     RUN(x.out[i] = a * b; return *reinterpret_cast<int*>(&x.out[i]) >> 20 == 0x3f4 ? x.sum() : 0);
   if (is("waveBits"))
     RUN(return __int_as_float(__ockl_wfred_max_i32(__float_as_int(x.sum(i == 5)))));
+  // clang-format off
+  if (is("volatileBits"))
+    RUN(float y = x.sum(); x.out[i] = a * b; return *reinterpret_cast<volatile int*>(&x.out[i]) >> 20 == 0x3f4 ? y : 0);
+  if (is("atomicLoad"))
+    RUN(float y = x.sum(); x.out[i] = a * b; return atomicOr(reinterpret_cast<int*>(&x.out[i]), 0) >> 20 == 0x3f4 ? y : 0);
+  if (is("gateOfBits"))
+    RUN(uint32_t gate = 1 / ((__float_as_uint(a * b) >> 20 ^ 0x3f4) + 1); return static_cast<float>(gate) * x.sum());
+  if (is("waits"))
+    RUN(if (i == 64) atomicExch(&greatestBits, x.faded(a) != 5); while (i < 64 && atomicAdd(&greatestBits, 0) == 0) {} return x.sum());
+  // clang-format on
+  if (is("prints"))
+    RUN(if (i == 3) printf("%f\n", x.sum()); return b);
   if (is("storedIndex"))
     RUN(return x.in[reinterpret_cast<const uint32_t*>(x.in)[i] % threads] * x.sum());
-  if (is("hostLaunches") || is("hostChooses")) {
+  if (std::strncmp(words[1], "host", 4) == 0) {
     RUN(return a * b);
     hipDeviceSynchronize();
-    bool isNear = std::abs(out[5] - 1.99F * 1.97F) < 1e-3F;
-    way = isNear ? way : Reference;
-    if (isNear || is("hostChooses"))
-      RUN(return x.sum());
+    bool isNear = std::abs(out[5] - 1.99F * 1.97F) < 1e-3F || wordCount > 3;
+    if (is("hostLaunches") || is("hostChooses")) {
+      way = isNear ? way : Reference;
+      if (isNear || is("hostChooses"))
+        RUN(return x.sum());
+      return 0;
+    }
+    float *gates = zeros<float>(2), gate = isNear ? 1 : 0, *chosen = nullptr;
+    gates[1] = 1;
+    if (is("hostStore"))
+      gates[1] = gate;
+    hipMalloc(&chosen, sizeof gate);
+    hipMemcpy(chosen, is("hostUpload") ? &gate : &gates[isNear || !is("hostCopy")], sizeof gate,
+              hipMemcpyDefault);
+    scale<<<1, threads>>>(in, out, way, is("hostFloat") ? gate : 1,
+                          is("hostPointer") ? &gates[isNear] : chosen);
   }
 }

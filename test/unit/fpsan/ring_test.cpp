@@ -238,6 +238,16 @@ TEST(Cyclic, GivesEachExponentItsOwnValueModuloThePrime) {
   EXPECT_EQ(values.size(), cyclicOrder);
 }
 
+TEST(Cyclic, MakesEveryDivisorInvertibleAndKeepsTheOtherResidue) {
+  using Ring = Cyclic<F32>;
+  for (uint32_t prime : {cyclicOrder, cyclicPrime})
+    for (uint32_t x = 0; x < Ring::modulus; x += prime) {
+      uint32_t divisor = Ring::invertible(x), other = Ring::modulus / prime;
+      ASSERT_EQ(Ring::multiply(divisor, Ring::reciprocal(divisor)), 1U);
+      ASSERT_EQ(divisor % other, x == 0 ? 1 : x % other);
+    }
+}
+
 TEST(Algebraic, AgreesWithExactArithmetic) {
   using O = Operations<Algebraic<F32>>;
   auto bits = [](float x) { return std::bit_cast<uint32_t>(x); };
