@@ -26,6 +26,11 @@ Transfer ofSymbol(const void* to, const void* symbol, size_t bytes, size_t offse
           {.first = static_cast<char*>(address) + offset, .width = bytes, .isInVariable = true}};
 }
 
+Transfer toSymbol(const void* symbol, const void* from, size_t bytes, size_t offset) {
+  const void* to = ofSymbol(nullptr, symbol, bytes, offset).from.first;
+  return to != nullptr ? Transfer{to, {from, bytes}} : Transfer();
+}
+
 Transfer ofVolume(const void* to, const hipPitchedPtr& from, hipPos corner, hipExtent extent) {
   size_t slicePitch = from.pitch * from.ysize;
   if (from.ptr == nullptr) // It is an array, which kernels reach only through textures.
@@ -74,8 +79,20 @@ void reportNode(const Transfer& transfer) {
 void ldsrace::capture::reportAnyNode(const hipGraphNodeParams* node) {
   if (node != nullptr && node->type == hipGraphNodeTypeMemcpy)
     reportNode(transferOf(&node->memcpy.copyParams));
-  if (node != nullptr && node->type == hipGraphNodeTypeHost)
-    record(&Recorder::addingHostNode);
+}
+
+void ldsrace::capture::reportInstantiatedNode(hipGraphNode_t node, hipGraphNodeType type) {
+  Recorder* recorder = Recorder::get();
+  if (recorder == nullptr)
+    return;
+  if (type == hipGraphNodeTypeHost)
+    recorder->addingHostNode();
+  hipMemcpy3DParms copy = {};
+  if (type == hipGraphNodeTypeMemcpy &&
+      HIP(hipGraphMemcpyNodeGetParams)(node, &copy) == hipSuccess && copy.srcPtr.ptr != nullptr)
+    recorder->addingGraphInput(copy.srcPtr.ptr);
+  else if (type == hipGraphNodeTypeMemcpy || type == hipGraphNodeTypeMemset)
+    recorder->addingGraphInput(nullptr);
 }
 
 #define INTERCEPT_AFTER(report, name, parameters, arguments)                                       \
@@ -102,6 +119,9 @@ void ldsrace::capture::reportAnyNode(const hipGraphNodeParams* node) {
   INTERCEPT_COPY_PAIR(hipMemcpyFromSymbol, suffix, streamOf, ofSymbol(to, symbol, bytes, offset),  \
       (void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind),             \
       (to, symbol, bytes, offset, kind))                                                           \
+  INTERCEPT_COPY_PAIR(hipMemcpyToSymbol, suffix, streamOf, toSymbol(symbol, from, bytes, offset),  \
+      (const void* symbol, const void* from, size_t bytes, size_t offset, hipMemcpyKind kind),     \
+      (symbol, from, bytes, offset, kind))                                                         \
   INTERCEPT_COPY_PAIR(hipMemcpy2D, suffix, streamOf, (Transfer{to, {from, width, rows, pitch}}),   \
       (void* to, size_t toPitch, const void* from, size_t pitch, size_t width, size_t rows,        \
        hipMemcpyKind kind), (to, toPitch, from, pitch, width, rows, kind))                         \
@@ -142,6 +162,9 @@ INTERCEPT_COPY_NODE(1D, (Transfer{to, {from, bytes}}),
 INTERCEPT_COPY_NODE(FromSymbol, ofSymbol(to, symbol, bytes, offset),
     (void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind),
     (to, symbol, bytes, offset, kind))
+INTERCEPT_COPY_NODE(ToSymbol, toSymbol(symbol, from, bytes, offset),
+    (const void* symbol, const void* from, size_t bytes, size_t offset, hipMemcpyKind kind),
+    (symbol, from, bytes, offset, kind))
 INTERCEPT_NEW_NODE(hipGraphAddNode, reportAnyNode(what), (hipGraphNodeParams* what), (what))
 INTERCEPT_AFTER(reportAnyNode(what), hipGraphNodeSetParams,
     (void* node, hipGraphNodeParams* what), (node, what))
@@ -151,12 +174,6 @@ INTERCEPT_AFTER(reportNode(transferOf(copy)), hipDrvGraphMemcpyNodeSetParams,
     (void* node, const HIP_MEMCPY3D* copy), (node, copy))
 INTERCEPT_AFTER(reportNode(transferOf(copy)), hipDrvGraphExecMemcpyNodeSetParams,
     (void* graph, void* node, const HIP_MEMCPY3D* copy, void* context), (graph, node, copy, context))
-
-INTERCEPT_NEW_NODE(hipGraphAddHostNode, record(&Recorder::addingHostNode), (const void* call), (call))
-INTERCEPT_AFTER(record(&Recorder::launchingHostFunction, stream), hipLaunchHostFunc,
-    (hipStream_t stream, hipHostFn_t function, void* data), (stream, function, data))
-INTERCEPT_AFTER(record(&Recorder::launchingHostFunction, perThread(stream)), hipLaunchHostFunc_spt,
-    (hipStream_t stream, hipHostFn_t function, void* data), (stream, function, data))
 
 //===--- Copies that are not followed -------------------------------------------------------===//
 

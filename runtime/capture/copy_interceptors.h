@@ -4,7 +4,8 @@
 
 namespace ldsrace::capture {
 
-/// Tells the recorder, if there is one, of a node that copies or that calls the host.
+// These tell the recorder, if there is one, what passes between a graph and the host.
 void reportAnyNode(const hipGraphNodeParams* node);
+void reportInstantiatedNode(hipGraphNode_t node, hipGraphNodeType type);
 
 } // namespace ldsrace::capture

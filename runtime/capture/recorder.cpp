@@ -280,7 +280,7 @@ void Recorder::copyingInGraph(const void* to, Box box) {
   guarded([&] {
     const void* from = box.first;
     checkSource(box);
-    graphsCopyFromPlainMemory |= bufferAt(from) == nullptr && !isDeviceMemory(from);
+    addingGraphInput(from);
     if (!bringsToHost(to, bufferAt(from)))
       return noteCopyOnDevice(to, {numberOf(from), numberOf(from)});
     hasExposedMemory = true;
@@ -306,9 +306,9 @@ void Recorder::addingHostNode() {
   driver.tell({Kind::HostNode});
 }
 
-void Recorder::launchingHostFunction(hipStream_t stream) {
-  if (onlyRecords(stream))
-    addingHostNode();
+void Recorder::addingGraphInput(const void* from) {
+  std::scoped_lock lock(mutex);
+  graphsHaveUnseenInputs |= from == nullptr || (bufferAt(from) == nullptr && !isDeviceMemory(from));
 }
 
 /// Before any launch, since that of a graph with one kernel looks like another.
@@ -317,7 +317,7 @@ void Recorder::checkGraphs(bool hasSeveralKernels) {
   if (scans && hasSeveralKernels && (hasHostNodes || graphsCopyToPlainMemory))
     addGap("on a GPU, what a graph shows the host between two of its kernels cannot be compared");
   else if (isTraced && (hasHostNodes ||
-                        (hostWrites.isWatching() && (graphsCopyFromPlainMemory || hidesArguments))))
+                        (hostWrites.isWatching() && (graphsHaveUnseenInputs || hidesArguments))))
     addGap("under FPSan, what the host gives the kernels through a graph cannot be followed");
 }
 

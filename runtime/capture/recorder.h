@@ -60,8 +60,8 @@ public:
   /// The copies of `function` are not followed.
   void copyingUnseen(const char* function);
   void addingHostNode();
-  /// It becomes a host node if the stream is being captured.
-  void launchingHostFunction(hipStream_t stream);
+  /// A graph will write bytes that come from there. Null stands for a fill, or an unknown place.
+  void addingGraphInput(const void* from);
   void countCapturingStreams(int change);
   void addGap(const std::string& cause);
 
@@ -115,7 +115,7 @@ private:
   const bool isTraced;
   HostWrites hostWrites{memory};
   bool hasExposedMemory = false, hasHostNodes = false, graphsCopyToPlainMemory = false,
-       graphsCopyFromPlainMemory = false;
+       graphsHaveUnseenInputs = false;
   /// Of the last copy, if the driver saw all that it took.
   const void* comparedSource = nullptr;
   /// Held for a whole launch. A launch on several devices nests.

@@ -1,5 +1,6 @@
 #include "runtime/host/graph_launches.h"
 
+#include "runtime/capture/copy_interceptors.h"
 #include "runtime/host/fatal.h"
 #include "runtime/host/hip_api.h"
 
@@ -24,6 +25,7 @@ std::vector<GraphLaunches::GraphNode> GraphLaunches::nodesOf(hipGraph_t graph) t
     GraphNode& node = nodes.emplace_back(handle);
     hipGraphNodeType type{};
     HIP_REQUIRE(hipGraphNodeGetType, handle, &type);
+    capture::reportInstantiatedNode(handle, type);
     if (type == hipGraphNodeTypeKernel) {
       hipKernelNodeParams kernel{};
       HIP_REQUIRE(hipGraphKernelNodeGetParams, handle, &kernel);

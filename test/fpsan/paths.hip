@@ -45,7 +45,12 @@
 // RUN:   diff-runs 3 %t.{mode},$name,0 %t.{mode},$name,2 --fpsan | FileCheck %s --check-prefix HOST || exit 1; \
 // RUN:   diff-runs 0 %t.{mode},$name,0,always %t.{mode},$name,1,always --fpsan || exit 1; \
 // RUN: done
+// RUN: diff-runs 3 %t.{mode},hostFill,0 %t.{mode},hostFill,2 --fpsan | grep "through a graph"
 // HOST: what the host gives the kernels depends on their results
+
+// The host's own check fails under FPSan, before it copies a result that then looks like scratch.
+// RUN: diff-runs 0 %t.{mode},givesUp,0 %t.{mode},givesUp,1 --fpsan
+// RUN: diff-runs 3 %t.{mode},givesUp,0 %t.{mode},givesUp,2 --fpsan | FileCheck %s --check-prefix OTHER
 
 // RUN: diff-runs 0 %t.{mode},storedIndex,0 %t.{mode},storedIndex,1 --fpsan
 // RUN: diff-runs 3 %t.{mode},nested,0 %t.{mode},nested,2 --fpsan | FileCheck %s --check-prefix NESTED
@@ -176,7 +181,7 @@ int main(int wordCount, char** words) {
   CASE(fadedNestOfSines, 3, _, return x.faded(sinf(cosf(x.sum()))));
   CASE(fadedNarrowedScore, 3, _, return _Float16(x.faded(expf(x.score(i == 5)))));
   CASE(fadedNarrowedScores, 3, _, return _Float16(x.faded(x.way == Reference ? expf(x.score()) * expf(b) : expf(x.score(i == 5) + b))));
-  CASE(noInverse, 1, _, return _Float16(x.faded(expf(x.sum(i == 5) / 997))));
+  CASE(noInverse, 3, _, return _Float16(x.faded(expf(x.sum(i == 5) / 997))));
   CASE(doubling, 1, _, float y = x.way == Faulty ? a : b; for (int k = 0; k < 32; ++k) y += y; return y + c);
   CASE(smallPrime, _, 1, return _Float16(a) + _Float16(x.way == Faulty ? 4091 * 0x1p-24F : 0) * _Float16(b));
   // clang-format on
@@ -202,6 +207,16 @@ int main(int wordCount, char** words) {
     RUN(if (i == 3) printf("%f\n", x.sum()); return b);
   if (is("storedIndex"))
     RUN(return x.in[reinterpret_cast<const uint32_t*>(x.in)[i] % threads] * x.sum());
+  if (is("givesUp")) {
+    float *sums = nullptr, first = 0;
+    hipMalloc(&sums, threads * sizeof first);
+    scale<<<1, threads>>>(in, sums, way, 1, in);
+    compute<<<1, threads>>>(
+        in, out, way, [sums] __device__(const Inputs& x) { return x.a * x.b * (sums != nullptr); });
+    hipDeviceSynchronize();
+    return !(std::abs(out[5] - 1.99F * 1.97F) < 1e-3F) ||
+           hipMemcpy(&first, sums, sizeof first, hipMemcpyDeviceToHost) != hipSuccess;
+  }
   if (std::strncmp(words[1], "host", 4) == 0) {
     RUN(return a * b);
     hipDeviceSynchronize();
@@ -219,6 +234,16 @@ int main(int wordCount, char** words) {
     hipMalloc(&chosen, sizeof gate);
     hipMemcpy(chosen, is("hostUpload") ? &gate : &gates[isNear || !is("hostCopy")], sizeof gate,
               hipMemcpyDefault);
+    if (is("hostFill")) {
+      hipGraph_t graph = nullptr;
+      hipGraphExec_t executable = nullptr;
+      hipStreamBeginCapture(hipStreamPerThread, hipStreamCaptureModeGlobal);
+      hipMemsetAsync(chosen, isNear ? 0x3f : 0, sizeof gate, hipStreamPerThread);
+      scale<<<1, threads, 0, hipStreamPerThread>>>(in, out, way, 1, chosen);
+      hipStreamEndCapture(hipStreamPerThread, &graph);
+      hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0);
+      return hipGraphLaunch(executable, nullptr);
+    }
     scale<<<1, threads>>>(in, out, way, is("hostFloat") ? gate : 1,
                           is("hostPointer") ? &gates[isNear] : chosen);
   }
