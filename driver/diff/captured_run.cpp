@@ -190,7 +190,11 @@ void CapturedRun::handle(const Message& message) {
     hasHostNodes = true;
     return;
   case Message::Kind::HostWrote:
-    noteHostWrites(capture::unpacked(message.data));
+    try {
+      noteHostWrites(capture::unpacked(message.data));
+    } catch (const ProgramLost&) {
+      return addGap("uncaptured_launch", "it ended while its memory was being read");
+    }
     return connection->send({Message::Kind::Resume});
   case Message::Kind::Printed:
     for (llvm::StringRef line : llvm::split(message.data, '\n'))
