@@ -112,7 +112,8 @@ private:
       Expected<StringRef> name = symbol.getName(names);
       if (!name)
         return name.takeError();
-      result.definedSymbols.push_back({*name, *address, symbol.st_size, kindOf(symbol)});
+      result.definedSymbols.push_back(
+          {*name, *address, symbol.st_size, kindOf(symbol), symbol.getBinding() != ELF::STB_LOCAL});
     }
     std::ranges::sort(result.definedSymbols, {}, &Symbol::address);
     return Error::success();

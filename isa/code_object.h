@@ -34,6 +34,7 @@ struct Symbol {
   uint64_t address = 0;
   uint64_t size = 0;
   Kind kind = Kind::Label;
+  bool isGlobal = false;
 };
 
 struct Kernel {

@@ -98,15 +98,19 @@ void describeControl(const Opcode& opcode, Operands& operands, Instruction& resu
 
 /// The last field picks bits of a hardware register. One before it is the value, if that is
 /// constant.
-bool maySetIssueMode(const Operands& operands) {
+void describeModeChange(const Operands& operands, Instruction& result) {
   constexpr unsigned modeRegister = 1;
   constexpr uint64_t vskipAndIndexing = 3 << 27;
   Field place = operands.fields.empty() ? Field() : operands.fields.back();
-  if (!place || (*place & 63) != modeRegister)
-    return !place;
   Field value = operands.fields.size() > 1 ? operands.field(0) : Field();
-  uint64_t bits = value.value_or(-1) & maskTrailingOnes<uint64_t>((*place >> 11 & 31) + 1);
-  return ((bits << (*place >> 6 & 31)) & vskipAndIndexing) != 0;
+  auto reaches = [&](uint64_t bits) {
+    if (!place || (*place & 63) != modeRegister)
+      return !place;
+    bits &= maskTrailingOnes<uint64_t>((*place >> 11 & 31) + 1);
+    return ((bits << (*place >> 6 & 31)) & vskipAndIndexing) != 0;
+  };
+  result.writesIssueMode = reaches(-1);
+  result.maySetIssueMode = reaches(value.value_or(-1));
 }
 
 void describeLds(const Opcode& opcode, const Operands& operands, Instruction& result) {
@@ -254,7 +258,8 @@ Instruction Describer::describe(const MCInst& instruction) {
   if (result.formula.shape == Formula::Shape::CompareLanes && result.destination.empty())
     result.destination = {reg::vcc, 2};
 
-  result.maySetIssueMode = opcode.setsHardwareRegister && maySetIssueMode(operands);
+  if (opcode.setsHardwareRegister)
+    describeModeChange(operands, result);
   describeControl(opcode, operands, result);
   describeLds(opcode, operands, result);
   arrangeSources(opcode, operands, result);

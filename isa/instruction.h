@@ -112,11 +112,16 @@ struct Instruction {
 
   /// M0 picks its registers, so `reads` and `writes` hold all that it may touch.
   bool isIndexed : 1 = false;
+  /// It is not even known which of its operands M0 picks.
+  bool mayIndexAny : 1 = false;
   /// It may leave some bits of its destination alone, though it does not count as reading them.
   bool mayWritePart : 1 = false;
-  /// It may turn on VSKIP or register indexing through the MODE register.
+  /// From sources that are the same in all lanes, it may make a result that is not.
+  bool tellsLanesApart : 1 = false;
+  /// It writes the bits of the MODE register for VSKIP or register indexing, and may set them.
+  bool writesIssueMode : 1 = false;
   bool maySetIssueMode : 1 = false;
-  Condition condition = Condition::Other;
+  Condition condition : 3 = Condition::Other;
   /// Implicit operands included. All that a memory instruction writes arrives late. A load that
   /// keeps half of its destination does not count as reading it.
   RegisterList<3> writes;
@@ -146,7 +151,7 @@ struct Instruction {
            when(lds.kind != LdsAccess::Kind::None, TouchesLds) |
            when(control == Control::Wait, Waits) | when(control == Control::Barrier, IsBarrier) |
            when(isCall(), Calls) | when(endsBlock(), EndsBlock) |
-           when(maySetIssueMode || !std::all_of(writes.begin(), writes.end(),
+           when(writesIssueMode || !std::all_of(writes.begin(), writes.end(),
                                                 [](auto range) { return range.isVector(); }),
                 WritesScalar);
   }

@@ -170,6 +170,10 @@ Opcode classifyOpcode(StringRef fullName) {
                                                  "V_NOP", "BUFFER_INV", "BUFFER_WB", "DS_GWS"});
   instruction.writesMemory = name.contains("_STORE_") || name.contains("_ATOMIC_");
   instruction.isIndexed = name.starts_with("S_MOVREL");
+  instruction.tellsLanesApart =
+      fullName.contains("_dpp") || name.contains("ADDTID") ||
+      startsWithAny(name, {"V_MBCNT", "V_WRITELANE", "V_PERMLANE", "V_MFMA", "DS_PERMUTE",
+                           "DS_BPERMUTE", "DS_SWIZZLE"});
   instruction.mayWritePart = name.starts_with("S_CMOV") || fullName.contains("_sdwa") ||
                              (instruction.isVector && name.contains("16") &&
                               formulaOf(name).shape == Formula::Shape::Unknown);

@@ -76,6 +76,12 @@ struct Routine {
   /// The scalar register that tells a workgroup's first wave from the others, if there is one.
   isa::RegisterRange waveInfo;
   Workgroup workgroup;
+
+  /// A compiler cuts each mask from EXEC before it tests it. Other code may see, in a wave that is
+  /// not full, the lanes that are not there.
+  [[nodiscard]] bool mayTestAbsentLanes() const {
+    return !isCompiled && !workgroup.hasWholeWaves();
+  }
 };
 
 } // namespace ldsrace::waitcheck

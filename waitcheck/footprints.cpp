@@ -6,13 +6,15 @@ namespace ldsrace::waitcheck {
 
 FootprintId Footprints::add(const isa::LdsAccess& access, ThreadValue address, ThreadValue activity,
                             WaveSet waves, bool mayBeOutsideLds) {
-  if (address.doubt > maxDoubt || access.kind == isa::LdsAccess::Kind::Unknown)
+  // An unknown address may be negative, and so its offset says nothing.
+  bool isAnywhere = address.doubt > maxDoubt || access.kind == isa::LdsAccess::Kind::Unknown;
+  if (isAnywhere)
     address = {0, 0, maxDoubt};
   bool mayBeMasked = !activity.isExact();
   if (mayBeMasked)
     activity = ThreadValue::constant(1);
   auto start = [&](unsigned index) {
-    return static_cast<int32_t>(address.base + access.offsets[index]);
+    return isAnywhere ? 0 : static_cast<int32_t>(address.base + access.offsets[index]);
   };
   auto [low, high] = std::minmax({start(0), start(access.offsetCount == 2 ? 1 : 0)});
   return add({.input = address.input,
@@ -22,7 +24,7 @@ FootprintId Footprints::add(const isa::LdsAccess& access, ThreadValue address, T
              {.address = {0, address.pattern, address.doubt},
               .activity = activity,
               .bytes = access.bytes,
-              .laneStride = access.laneStride,
+              .laneStride = isAnywhere ? uint8_t{0} : access.laneStride,
               .waves = waves});
 }
 
@@ -138,18 +140,13 @@ WaveSet Footprints::wavesThatOverrun(FootprintId id, uint32_t ldsBytes) const {
   const Footprint& footprint = footprints[id];
   if (!footprint.straddles(ldsBytes) || footprint.mayBeMasked)
     return 0;
-  // A jump from one wave to the next may be a choice of a dynamic array.
-  llvm::ArrayRef<uint32_t> offsets = values.patternOf(footprint.layout->address);
-  for (size_t thread = Workgroup::waveSize; thread < offsets.size(); thread += Workgroup::waveSize)
-    if (offsets[thread] - offsets[thread - Workgroup::waveSize] != offsets[Workgroup::waveSize])
-      return 0;
   WaveSet waves = 0;
   bool hasBeenWithin = false;
   forEachActive(*footprint.layout, [&](unsigned thread, int64_t offset) {
     if (thread % Workgroup::waveSize != 0)
       return;
-    if (footprint.starts[1] + offset < ldsBytes)
-      hasBeenWithin = true;
+    if (int64_t address = footprint.starts[1] + offset; address < ldsBytes)
+      hasBeenWithin |= address >= 0;
     else if (hasBeenWithin)
       waves |= 1 << (thread / Workgroup::waveSize);
   });

@@ -155,7 +155,7 @@ private:
         }
       } else if (step.has(isa::WritesScalar) && !step.endsBlock()) {
         values.execute(step);
-        if (instruction.maySetIssueMode)
+        if (place.mode == IssueMode() ? instruction.maySetIssueMode : instruction.writesIssueMode)
           outcome.gaps.push_back({step.address, Gap::Kind::UnsupportedControl});
       }
     }

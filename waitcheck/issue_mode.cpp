@@ -9,9 +9,23 @@ using isa::Control;
 using isa::RegisterRange;
 
 constexpr uint8_t destinationBit = 8;
-constexpr uint8_t allOperands = 15;
+/// Beside the operands' bits: indexing is on, even if for none.
+constexpr uint8_t isOn = 16;
+/// In place of them, where they are not known.
+constexpr uint8_t anyOperands = UINT8_MAX;
 
-bool writesIndex(const Step& step) { return step.instruction->writes.overlaps({isa::reg::m0, 1}); }
+/// M0 holds both the index and the operands' bits.
+IssueMode afterStep(IssueMode mode, const isa::Instruction& instruction) {
+  constexpr RegisterRange m0(isa::reg::m0, 1);
+  if (mode.indexedOperands == 0 || !instruction.writes.overlaps(m0))
+    return mode;
+  const auto& [a, b, c] = instruction.sources;
+  bool movesIndexOn = instruction.formula.first == isa::Operator::Add && a.registers == m0 &&
+                      b.kind == isa::Operand::Kind::Constant && b.constant <= IssueMode::maxIndex;
+  bool keepsOperands = movesIndexOn || instruction.formula.shape == isa::Formula::Shape::SetIndex;
+  return {mode.skipsVectors, keepsOperands ? mode.indexedOperands : anyOperands,
+          IssueMode::unknownIndex};
+}
 
 /// An unknown index may reach any later register of the same file.
 RegisterRange indexed(RegisterRange range, int index) {
@@ -27,6 +41,7 @@ isa::Instruction withIndex(const isa::Instruction& plain, unsigned operands, int
     std::swap(sources[0], sources[1]);
   isa::Instruction result = plain;
   result.formula = {};
+  result.mayIndexAny = operands == anyOperands;
   result.reads = {};
   result.writes = {};
   auto actual = [&](RegisterRange range, unsigned bit) {
@@ -79,10 +94,8 @@ llvm::SmallVector<IssueMode, 2> IssueMode::after(const isa::Instruction& instruc
           {isa::apply(isa::Operator::BitIsSet, *a, b.value_or(0)) != 0, indexedOperands, index}};
     return {{false, indexedOperands, index}, {true, indexedOperands, index}};
   case Control::IndexingOn:
-    return {{skipsVectors, static_cast<uint8_t>(b.value_or(allOperands)),
+    return {{skipsVectors, static_cast<uint8_t>(b ? *b | isOn : anyOperands),
              a ? static_cast<int16_t>(*a & maxIndex) : unknownIndex}};
-  case Control::IndexingChange:
-    return {indexedOperands == 0 ? *this : IssueMode{skipsVectors, allOperands, unknownIndex}};
   case Control::IndexingOff:
     return {{skipsVectors}};
   default:
@@ -91,25 +104,26 @@ llvm::SmallVector<IssueMode, 2> IssueMode::after(const isa::Instruction& instruc
 }
 
 IssueMode IssueMode::atEndOf(llvm::ArrayRef<Step> steps) const {
-  if (indexedOperands == 0 || llvm::none_of(steps, writesIndex))
-    return *this;
-  return {skipsVectors, indexedOperands, unknownIndex};
+  IssueMode mode = *this;
+  for (const Step& step : indexedOperands == 0 ? llvm::ArrayRef<Step>() : steps)
+    mode = afterStep(mode, *step.instruction);
+  return mode;
 }
 
 llvm::ArrayRef<Step> IssueMode::apply(llvm::ArrayRef<Step> steps, Arena& storage) const {
   if (*this == IssueMode())
     return steps;
   llvm::SmallVector<Step> result;
-  int currentIndex = index;
+  IssueMode mode = *this;
   for (Step step : steps) {
     const isa::Instruction& instruction = *step.instruction;
     if (instruction.isVector && skipsVectors)
       continue;
-    if (writesIndex(step))
-      currentIndex = unknownIndex;
+    mode = afterStep(mode, instruction);
     if (instruction.isVector && instruction.memory == isa::MemoryClass::None &&
         indexedOperands != 0)
-      step.instruction = new (storage) auto(withIndex(instruction, indexedOperands, currentIndex));
+      step.instruction =
+          new (storage) auto(withIndex(instruction, mode.indexedOperands, mode.index));
     result.push_back(step);
   }
   return llvm::ArrayRef(result).copy(storage);

@@ -11,7 +11,7 @@ struct IssueMode {
   static constexpr uint32_t maxIndex = 0xff;
 
   bool skipsVectors = false;
-  /// One bit for each of src0, src1, src2 and the destination.
+  /// One bit for each of src0, src1, src2 and the destination. Not zero while indexing is on.
   uint8_t indexedOperands = 0;
   int16_t index = 0;
 

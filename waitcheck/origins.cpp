@@ -53,6 +53,8 @@ RegisterSet varyingAtEntry(const Routine& routine) {
   RegisterSet varying = routine.isKernel ? RegisterSet() : RegisterSet::all();
   varying.add(vectorRegisters);
   varying.add(routine.waveInfo);
+  if (routine.mayTestAbsentLanes())
+    varying.add(isa::execMask);
   varying.add({isa::reg::flatScratch, isa::reg::vcc - isa::reg::flatScratch});
   varying.add({isa::reg::ttmp0, isa::reg::m0 - isa::reg::ttmp0});
   return varying;
@@ -177,7 +179,7 @@ RegisterSet Origins::inputsOf(Place place) {
     return inputs;
   if (!wholeExec)
     wholeExec.emplace(graph, routine);
-  if (wholeExec->holdsAt(place)) {
+  if (!routine.mayTestAbsentLanes() && wholeExec->holdsAt(place)) {
     inputs.remove(isa::execMask);
     return inputs;
   }
@@ -195,9 +197,11 @@ bool Origins::variesByWave(BlockId branch) {
     return entry->second;
   RegisterSet varying = varyingAtEntry(routine);
   auto visit = [&](Definition made, const isa::Instruction* instruction, Place) {
-    bool differs = instruction ? differsByWave(*instruction) || varyingSteps.contains(made.first) ||
-                                     (routine.hasScratch && instruction->usesVmcnt())
-                               : varying.contains(made.second);
+    bool differs = instruction
+                       ? differsByWave(*instruction) || varyingSteps.contains(made.first) ||
+                             (routine.hasScratch && instruction->usesVmcnt()) ||
+                             (instruction->tellsLanesApart && !routine.workgroup.hasWholeWaves())
+                       : varying.contains(made.second);
     return differs ? Next::Stop : Next::ItsInputs;
   };
   Place last{branch, graph.blocks[branch].steps.size() - 1};
@@ -269,7 +273,7 @@ bool Origins::isFreeChoice(BlockId branch) {
              });
 }
 
-uint64_t Origins::sourceOfAddress(uint64_t access) {
+std::pair<Origins::Place, RegisterSet> Origins::addressOf(uint64_t access) {
   if (ldsAccesses.empty())
     for (auto [id, block] : llvm::enumerate(graph.blocks))
       for (auto [index, step] : llvm::enumerate(block.steps))
@@ -278,6 +282,23 @@ uint64_t Origins::sourceOfAddress(uint64_t access) {
   Place place = ldsAccesses.at(access);
   RegisterSet address;
   address.add(graph.blocks[place.block].steps[place.index].instruction->lds.address);
+  return {place, address};
+}
+
+bool Origins::choosesAddress(uint64_t access) {
+  auto [from, address] = addressOf(access);
+  auto visit = [&](Definition, const isa::Instruction* instruction, Place place) {
+    bool chooses =
+        instruction &&
+        (llvm::is_contained({Shape::Select, Shape::SelectLanes}, instruction->formula.shape) ||
+         (instruction->destination.isVector() && inputsOf(place).overlaps(isa::execMask)));
+    return chooses ? Next::Stop : Next::ItsSources;
+  };
+  return traceBack(from, address, visit, &notChosen);
+}
+
+uint64_t Origins::sourceOfAddress(uint64_t access) {
+  auto [place, address] = addressOf(access);
   llvm::SmallDenseMap<unsigned, uint64_t> readerOf;
   uint64_t source = access;
   traceBack(place, address, [&](Definition made, const isa::Instruction* instruction, Place) {

@@ -37,6 +37,8 @@ public:
   /// Whether it compares numbers, and none that is computed from a loop's counter or limit. The
   /// kernel's inputs can then send it either way that splitByPhase has left open.
   bool isFreeChoice(BlockId branch);
+  /// Whether lanes may get an LDS access's address from different places, by a select or a mask.
+  bool choosesAddress(uint64_t access);
   /// The nearest instruction that brings something unknown into an LDS address: a load, arithmetic
   /// that is not understood, or the use of an input. Without one it is the access itself.
   uint64_t sourceOfAddress(uint64_t access);
@@ -55,6 +57,8 @@ private:
   bool traceBlock(Place from, RegisterSet& live, Visitor visit);
   bool traceCondition(BlockId branch, Visitor visit, Memory* memory = nullptr);
   void prepare();
+  /// The place of an LDS access, and the registers of its address.
+  std::pair<Place, RegisterSet> addressOf(uint64_t access);
   const llvm::DenseSet<Definition>& counts();
 
   const Graph& graph;
@@ -69,6 +73,7 @@ private:
   llvm::DenseMap<uint64_t, Place> ldsAccesses; ///< By address.
   Memory sameInAllWaves;
   Memory notFromCounts;
+  Memory notChosen;
   /// Keeps the time linear. Once it is spent, every trace counts as stopped.
   int64_t stepsLeft = 0;
 };

@@ -27,18 +27,51 @@ std::vector<WaveSet> spread(std::vector<WaveSet> seeds, llvm::ArrayRef<WaveSet> 
   return reached;
 }
 
+/// By block of the plain graph: whether waves may skip it, or not, by data of their own. That is so
+/// from such a branch up to where its ways join in the layout, and in every callee.
+std::vector<bool> findSkippable(const Graph& unrolled, const Graph& plain, Origins& origins) {
+  std::vector<bool> isSkippable(plain.blocks.size());
+  std::vector<bool> parts(plain.blocks.size());
+  for (const Block& block : unrolled.blocks)
+    if (block.successors.size() > 1 && !block.wavesTaking && origins.variesByWave(block.original))
+      parts[block.original] = true;
+  BlockId first = 0;
+  BlockId join = 0;
+  for (auto [id, block] : llvm::enumerate(plain.blocks)) {
+    bool isWithin = id < join;
+    isSkippable[id] = isWithin || block.function != 0;
+    if (block.function != 0 || (!isWithin && !parts[id]))
+      continue;
+    first = isWithin ? first : id;
+    if (block.successors.empty())
+      join = plain.blocks.size();
+    for (BlockId successor : block.successors) {
+      if (successor <= first)
+        return std::vector(plain.blocks.size(), true);
+      join = std::max(join, successor);
+    }
+  }
+  return isSkippable;
+}
+
 } // namespace
 
-void dropOverrunningWaves(Graph& unrolled, Footprints& footprints, uint32_t staticLdsBytes) {
+void dropOverrunningWaves(Graph& unrolled, const Graph& plain, Origins& origins,
+                          Footprints& footprints, uint32_t staticLdsBytes) {
   size_t count = unrolled.blocks.size();
+  const std::vector<bool> isSkippable = findSkippable(unrolled, plain, origins);
   std::vector<WaveSet> present(count);
   std::vector<WaveSet> inBounds(count);
   std::vector<WaveSet> entries(count);
   std::vector<WaveSet> ends(count);
   for (auto [id, block] : llvm::enumerate(unrolled.blocks)) {
     present[id] = inBounds[id] = block.waves;
-    for (FootprintId footprint : block.footprints)
-      inBounds[id] &= ~footprints.wavesThatOverrun(footprint, staticLdsBytes);
+    auto accesses = llvm::make_filter_range(
+        block.steps, [](const Step& step) { return step.has(isa::TouchesLds); });
+    for (auto [step, footprint] : llvm::zip(accesses, block.footprints))
+      if (WaveSet waves = footprints.wavesThatOverrun(footprint, staticLdsBytes);
+          waves != 0 && !isSkippable[block.original] && !origins.choosesAddress(step.address))
+        inBounds[id] &= ~waves;
     ends[id] = block.successors.empty() ? everyWave : 0;
   }
   if (inBounds == present)

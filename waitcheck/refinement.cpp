@@ -44,8 +44,9 @@ public:
   Refinement(Workspaces& workspaces, const Graph& graph, const Routine& routine, Goal goal,
              const Hazards& known, UnusualRuns ignored = {})
       : workspaces(workspaces), graph(graph), routine(routine), ignored(ignored),
-        origins(graph, routine, maskArithmetic),
-        slicing{.goal = goal, .wantsPredicates = goal != Goal::Addresses},
+        origins(graph, routine, maskArithmetic), slicing{.goal = goal,
+                                                         .wantsPredicates = goal != Goal::Addresses,
+                                                         .mayReadFirstOfNone = !routine.isCompiled},
         isOpen(graph.blocks.size()), isGuess(graph.blocks.size()), isBusy(graph.blocks.size()) {
     for (const Finding& finding : known.findings)
       suspects.push_back(finding.consumer);
@@ -234,7 +235,8 @@ private:
         block.guesses = isGuess[block.original];
       }
     if (hasAnySize && !ignored.launches && routine.isCompiled)
-      dropOverrunningWaves(unrolled->graph, footprints, routine.workgroup.staticLdsBytes);
+      dropOverrunningWaves(unrolled->graph, graph, origins, footprints,
+                           routine.workgroup.staticLdsBytes);
     pairBarriers(unrolled->graph, graph, origins);
     return findHazards(unrolled->graph, routine, &footprints);
   }

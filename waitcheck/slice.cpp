@@ -123,7 +123,8 @@ private:
       use(instruction.destination, isKey);
     for (RegisterRange range : instruction.reads)
       use(range, isKey && range != isa::execMask);
-    if (llvm::is_contained({Shape::ReadLane, Shape::SwapLanes}, instruction.formula.shape)) {
+    if (llvm::is_contained({Shape::ReadLane, Shape::SwapLanes}, instruction.formula.shape) ||
+        (instruction.formula.shape == Shape::FirstLane && request.mayReadFirstOfNone)) {
       RegisterSet sources;
       sources.add(instruction.reads);
       live.otherLanes.add(sources);

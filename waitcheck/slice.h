@@ -41,6 +41,8 @@ struct SliceRequest {
 
   Goal goal = Goal::Paths;
   bool wantsPredicates = false;
+  /// With no lane active, v_readfirstlane reads an inactive one. A compiler never uses that value.
+  bool mayReadFirstOfNone = false;
   /// Calls to inert functions matter only if a hazard was seen in one.
   bool wantsInertCalls = false;
   /// The blocks of the plain graph whose conditions are to be keys.

@@ -61,8 +61,9 @@ void ThreadMachine::noteMaskArithmetic(const isa::Instruction& instruction) {
 bool ThreadMachine::canTestMask(ThreadValue low, ThreadValue high) {
   if (!low.isExact() || !high.isExact())
     return false;
-  return values.wavesWhere(apply(Operator::Or, low, high)) ==
-             values.wavesWhere(apply(Operator::And, low, constant(1))) ||
+  WaveSet inQuestion =
+      mayTestAbsentLanes ? values.allWaves() : values.wavesWhere(apply(Operator::Or, low, high));
+  return inQuestion == values.wavesWhere(apply(Operator::And, low, constant(1))) ||
          canCountOnWholeWaves();
 }
 

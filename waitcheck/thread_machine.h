@@ -7,8 +7,9 @@ namespace ldsrace::waitcheck {
 
 class ThreadMachine {
 public:
-  ThreadMachine(ThreadValues& values, bool allowsForPartialWaves)
-      : values(values), allowsForPartialWaves(allowsForPartialWaves) {}
+  ThreadMachine(ThreadValues& values, bool allowsForPartialWaves, bool mayTestAbsentLanes)
+      : values(values), allowsForPartialWaves(allowsForPartialWaves),
+        mayTestAbsentLanes(mayTestAbsentLanes) {}
 
   /// Unless it keeps the inactive lanes, the result is written to them too.
   void execute(const isa::Instruction& instruction, bool keepsInactiveLanes);
@@ -55,6 +56,7 @@ private:
 
   ThreadValues& values;
   bool allowsForPartialWaves;
+  bool mayTestAbsentLanes; ///< As in Routine.
   bool hasTestedLaterLanes = false;
   std::array<ThreadValue, isa::reg::count> registers;
 };

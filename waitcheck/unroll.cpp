@@ -60,8 +60,8 @@ class Unroller {
 public:
   Unroller(const UnrollRequest& request, ThreadValues& values, Footprints& footprints)
       : request(request), graph(request.graph), values(values), footprints(footprints),
-        machine(values, request.allowsForPartialWaves), inputs(machine, values),
-        functionCopies(graph.functions.size()) {
+        machine(values, request.allowsForPartialWaves, request.routine.mayTestAbsentLanes()),
+        inputs(machine, values), functionCopies(graph.functions.size()) {
     liveLists.reserve(request.slices.blocks.size());
     for (const BlockSlice& slice : request.slices.blocks)
       liveLists.push_back(listOf(slice.liveOnEntry));
@@ -290,8 +290,12 @@ private:
     if (isInDoubt &&
         (machine.read(highHalf).isConstant() || !request.flatLdsAccesses.contains(step.address)))
       return 0;
-    return footprints.add(access, machine.read(access.address.first), machine.activity(), waves,
-                          isInDoubt);
+    ThreadValue address = machine.read(access.address.first);
+    if (uint32_t used = access.kind == isa::LdsAccess::Kind::AsyncLoad ? 0x3ffff : 0xffff;
+        access.base == isa::LdsAccess::Base::M0 && address.input == 0 && address.doubt <= used &&
+        values.bitsSetAnywhere(address) > used)
+      address = values.apply(isa::Operator::And, address, ThreadValue::constant(used));
+    return footprints.add(access, address, machine.activity(), waves, isInDoubt);
   }
 
   /// Appends `step` once for each index that it may have, if that is known.
@@ -301,7 +305,7 @@ private:
     if (instruction.isVector)
       index = values.apply(isa::Operator::And, index, ThreadValue::constant(IssueMode::maxIndex));
     llvm::SmallVector<uint32_t> bases = values.basesIn(index, waves);
-    if (index.input != 0 || index.doubt >= IssueMode::maxIndex ||
+    if (instruction.mayIndexAny || index.input != 0 || index.doubt >= IssueMode::maxIndex ||
         *llvm::max_element(bases) > IssueMode::maxIndex)
       return;
     for (uint32_t least : bases) {

@@ -102,8 +102,13 @@ Expected<std::vector<NamedRoutine>> ObjectCode::kernels() const {
     return isa::failure("kernel '" + metadata->begin()->first() + "' has no descriptor");
   if (routines.empty() && !hasFunctionSymbols())
     for (const isa::Section& section : object.sections())
-      if (section.isCode && any_of(section.bytes, [](uint8_t byte) { return byte != 0; }))
+      if (section.isCode && any_of(section.bytes, [](uint8_t byte) { return byte != 0; })) {
         routines.push_back({section.name.str(), {.entries = {section.address}}});
+        for (const isa::Symbol& symbol : object.symbols())
+          if (symbol.isGlobal && symbol.address != section.address &&
+              object.sectionAt(symbol.address) == &section)
+            routines.push_back({symbol.name.str(), {.entries = {symbol.address}}});
+      }
   return routines;
 }
 

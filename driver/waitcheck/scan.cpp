@@ -145,31 +145,45 @@ private:
   void checkOtherFunctions(const isa::CodeObject& object, ObjectCode& code,
                            std::vector<NamedRoutine>& routines,
                            std::vector<waitcheck::Result>& results) {
-    bool needsAll = any_of(results, std::mem_fn(&waitcheck::Result::reliesOnConvention));
-    if (!needsAll && !code.hasFunctionSymbols())
-      return;
+    auto callsThroughPointer = [&] {
+      return any_of(results, std::mem_fn(&waitcheck::Result::reliesOnConvention));
+    };
     DenseSet<uint64_t> covered;
-    DenseSet<uint64_t> reported;
+    DenseSet<uint64_t> checkedAlone;
+    DenseMap<uint64_t, bool> isCertainAt;
+    DenseSet<uint64_t> gaps;
     auto note = [&](const waitcheck::Result& result) {
       covered.insert(result.callees.begin(), result.callees.end());
       for (const waitcheck::Finding& finding : result.findings)
-        reported.insert(finding.consumer);
+        isCertainAt[finding.consumer] |= finding.isCertain();
+      for (const waitcheck::Gap& gap : result.gaps)
+        gaps.insert(gap.address);
     };
-    for_each(results, note);
-    for (const NamedRoutine& function : code.functions()) {
-      bool isNew = covered.insert(function.entry()).second;
-      if (!needsAll && (!isNew || !isSelected(object, function)))
-        continue;
+    auto checkAlone = [&](const NamedRoutine& function) {
+      if (!checkedAlone.insert(function.entry()).second)
+        return;
       waitcheck::Result result = check(object, code, function);
-      if (!isNew)
-        std::erase_if(result.findings,
-                      [&](const auto& each) { return reported.contains(each.consumer); });
-      if (!isNew && result.findings.empty())
-        continue;
+      if (!covered.insert(function.entry()).second) {
+        std::erase_if(result.findings, [&](const waitcheck::Finding& each) {
+          auto known = isCertainAt.find(each.consumer);
+          return known != isCertainAt.end() && (known->second || !each.isCertain());
+        });
+        std::erase_if(result.gaps,
+                      [&](const waitcheck::Gap& gap) { return gaps.contains(gap.address); });
+        if (result.findings.empty() && result.gaps.empty())
+          return;
+      }
       note(result);
       routines.push_back(function);
       results.push_back(std::move(result));
-    }
+    };
+    for_each(results, note);
+    if (code.hasFunctionSymbols())
+      for (const NamedRoutine& function : code.functions())
+        if (!covered.contains(function.entry()) && isSelected(object, function))
+          checkAlone(function);
+    if (callsThroughPointer())
+      for_each(code.functions(), checkAlone);
   }
 
   /// Runs `work` for each index, here and on idle threads.

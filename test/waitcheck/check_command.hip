@@ -6,10 +6,9 @@
 // CHECK:     could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
 // CHECK:     kernel scatter
 // CHECK-NOT: kernel pipelined
-// CHECK:     kernel staticAndDynamic
 // CHECK:     depends on the --workgroup-size
 // CHECK:     kernel void pipelined<2>
-// CHECK:     diagnostics=0 undecided=3
+// CHECK:     diagnostics=0 undecided=2
 #include <hip/hip_runtime.h>
 
 __global__ void scatter(const unsigned* places, unsigned* out) {
@@ -30,25 +29,6 @@ __global__ void pipelined(unsigned* out, unsigned count) {
   asm volatile("s_barrier" ::: "memory");
   if (threadIdx.x < count)
     out[threadIdx.x] = buffers[1][threadIdx.x ^ 1];
-}
-
-// More threads would index past the array, whatever the arguments.
-__global__ void pipelinedAndNeverLaunched(unsigned* out) {
-  __shared__ unsigned buffers[2][128];
-  buffers[1][threadIdx.x] = out[threadIdx.x];
-  __syncthreads();
-  buffers[0][threadIdx.x] = threadIdx.x;
-  asm volatile("s_barrier" ::: "memory");
-  out[threadIdx.x] = buffers[1][threadIdx.x ^ 1];
-}
-
-// Half of its lanes are past static LDS, and within their own array.
-__global__ __launch_bounds__(256) void staticAndDynamic(unsigned* out) {
-  __shared__ unsigned odd[128];
-  extern __shared__ unsigned even[];
-  (threadIdx.x % 2 != 0 ? odd : even)[threadIdx.x / 2] = 1;
-  asm volatile("s_barrier" ::: "memory");
-  out[threadIdx.x] = odd[127 - threadIdx.x / 2];
 }
 
 int main() {

@@ -44,3 +44,22 @@ kernel mode_register_sets_vskip
   s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 1 // expect: not fully checked: unsupported
   s_setreg_b32 hwreg(HW_REG_MODE), s2 // expect: not fully checked: unsupported
   s_endpgm
+
+kernel mode_register_clears_vskip
+  s_setvskip 1, 0
+  s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 0 // expect: not fully checked: unsupported
+  s_endpgm
+
+kernel m0_picks_other_operands
+  global_load_dword v6, v0, s[0:1]
+  s_set_gpr_idx_on 0, gpr_idx(DST)
+  s_mov_b32 m0, 0x1004
+  v_mov_b32 v20, v2 // expect: not fully checked: indexed registers
+  s_endpgm
+
+kernel operands_are_picked_later
+  global_load_dword v6, v0, s[0:1]
+  s_set_gpr_idx_on 4, gpr_idx()
+  s_set_gpr_idx_mode gpr_idx(SRC0)
+  v_mov_b32 v20, v2 // expect: not fully checked: indexed registers
+  s_endpgm

@@ -418,3 +418,30 @@ tile_kernel long_inner_loop_reads_a_word_too_many
   ds_read_b32 v3, v4 // expect: vmcnt(0) before
   s_cbranch_scc0 2b
   end_of_tile
+
+kernel unknown_address_is_negative
+  v_sub_u32 v2, 0, v7
+  s_mov_b32 m0, 0
+  global_load_lds_dword v0, s[0:1]
+  ds_read_b32 v3, v2 offset:1020 // expect: could not decide: missing s_waitcnt vmcnt(0) before
+  s_endpgm
+
+kernel high_bits_of_m0_are_no_address
+  s_mov_b32 m0, 0x1000000
+  global_load_lds_dword v0, s[0:1]
+  s_mov_b32 m0, 0x10000
+  ds_read_addtid_b32 v3 // expect: vmcnt(0) before access
+  s_endpgm
+
+// Wave 1 has no active lane, and so reads the 0 that its first lane has kept.
+tile_kernel first_lane_of_none
+  v_mov_b32 v5, 0
+  v_and_b32 v6, 255, v1
+  v_cmpx_gt_u32 vcc, 64, v0
+  v_mov_b32 v5, 1024
+  v_readfirstlane_b32 s7, v5
+  s_mov_b64 exec, -1
+  s_mov_b32 m0, s7
+  global_load_lds_dword v1, s[0:1]
+  ds_read_b32 v3, v6 // expect: vmcnt(0) before access
+  s_endpgm

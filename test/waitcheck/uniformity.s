@@ -147,3 +147,21 @@ tile_kernel base_is_kept_by_a_conditional_move
   s_barrier
   ds_read_b32 v3, v4 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
   s_endpgm
+
+kernel some_lane_is_above_a_bound, 96
+  v_lshlrev_b32 v1, 2, v0
+  v_xor_b32 v2, 256, v1
+  v_mbcnt_lo_u32_b32 v4, -1, 0
+  v_mbcnt_hi_u32_b32 v4, -1, v4
+  v_cmp_lt_u32 vcc, s2, v4
+  write_unless_vccz
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
+
+kernel some_lane_is_absent, 128, declared=0
+  v_lshlrev_b32 v1, 2, v0
+  v_xor_b32 v2, 256, v1
+  s_not_b64 vcc, exec
+  write_unless_vccz
+  ds_read_b32 v3, v2 // expect: could not decide: missing s_waitcnt lgkmcnt(0) before s_barrier
+  s_endpgm
