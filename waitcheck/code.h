@@ -58,8 +58,12 @@ struct Workgroup {
   /// How many of x, y and z the kernel is given.
   unsigned idCount = 1;
   uint32_t staticLdsBytes = 0;
+  /// For one without a shape: it has whole waves, and no more than its static LDS has places for.
+  bool isOfUsualSize = false;
 
-  [[nodiscard]] bool hasWholeWaves() const { return shape && threadsIn(*shape) % waveSize == 0; }
+  [[nodiscard]] bool hasWholeWaves() const {
+    return shape ? threadsIn(*shape) % waveSize == 0 : isOfUsualSize;
+  }
 };
 
 /// A kernel, or a function whose callers are not known.

@@ -169,6 +169,12 @@ bool Origins::traceCondition(BlockId branch, Visitor visit, Memory* memory) {
   return traceBack({branch, steps.size() - 1}, sourcesOf(*steps.back().instruction), visit, memory);
 }
 
+bool Origins::hasWholeExec(Place place) {
+  if (!wholeExec)
+    wholeExec.emplace(graph, routine);
+  return wholeExec->holdsAt(place);
+}
+
 RegisterSet Origins::inputsOf(Place place) {
   const isa::Instruction& instruction = *graph.blocks[place.block].steps[place.index].instruction;
   RegisterSet inputs;
@@ -177,9 +183,7 @@ RegisterSet Origins::inputsOf(Place place) {
     inputs.add(instruction.writes);
   if (!inputs.overlaps(isa::execMask) && !instruction.isVector)
     return inputs;
-  if (!wholeExec)
-    wholeExec.emplace(graph, routine);
-  if (!routine.mayTestAbsentLanes() && wholeExec->holdsAt(place)) {
+  if (!routine.mayTestAbsentLanes() && hasWholeExec(place)) {
     inputs.remove(isa::execMask);
     return inputs;
   }

@@ -27,6 +27,7 @@ public:
   /// Whether the data that a block's last instruction tests may differ between the waves of one
   /// workgroup. Waves that came by different paths may disagree even if it does not.
   bool variesByWave(BlockId branch);
+  bool hasWholeExec(Place place);
   /// The registers that decide what a step leaves in those that it writes, in all lanes. EXEC is
   /// not among them where it is whole.
   RegisterSet inputsOf(Place place);

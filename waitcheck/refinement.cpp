@@ -32,22 +32,19 @@ unsigned threadCountOf(const Workgroup& workgroup) {
   return std::clamp<uint64_t>(threads, 1, Workgroup::maxThreads);
 }
 
-/// Runs that are possible, but that a kernel's author may never intend.
-struct UnusualRuns {
-  bool wraps = false;    ///< A count overflows, or is negative and compared as unsigned.
-  bool launches = false; ///< Threads outnumber the places in static LDS, or fill no whole waves.
-};
-
 class Refinement {
 public:
   /// `known` holds the only consumers of registers that are to be looked at.
   Refinement(Workspaces& workspaces, const Graph& graph, const Routine& routine, Goal goal,
-             const Hazards& known, UnusualRuns ignored = {})
-      : workspaces(workspaces), graph(graph), routine(routine), ignored(ignored),
-        origins(graph, routine, maskArithmetic), slicing{.goal = goal,
-                                                         .wantsPredicates = goal != Goal::Addresses,
-                                                         .mayReadFirstOfNone = !routine.isCompiled},
+             const Hazards& known, bool ignoresWraps = false)
+      : workspaces(workspaces), graph(graph), routine(routine), ignoresWraps(ignoresWraps),
+        origins(graph, routine, maskArithmetic),
+        slicing{.goal = goal, .wantsPredicates = goal != Goal::Addresses},
         isOpen(graph.blocks.size()), isGuess(graph.blocks.size()), isBusy(graph.blocks.size()) {
+    // It does so if no lane is active. A compiler never uses that value.
+    slicing.mayReadInactiveLane = [this](StepPlace place) {
+      return !this->routine.isCompiled && !origins.hasWholeExec(place);
+    };
     for (const Finding& finding : known.findings)
       suspects.push_back(finding.consumer);
     for (const Gap& gap : known.gaps)
@@ -84,9 +81,8 @@ public:
     return hazards;
   }
 
-  // Whether the result may rest on the runs that were ignored.
-  std::vector<uint64_t> ignoredWraps; ///< As in Phased.
-  bool hasIgnoredLaunches = false;
+  /// As in Phased. The result may rest on the runs that were left out there.
+  std::vector<uint64_t> ignoredWraps;
 
 private:
   [[nodiscard]] llvm::ArrayRef<uint64_t> suspectsIn(const Block& block) const {
@@ -135,14 +131,13 @@ private:
 
   /// Unless it is told, a compiler allows for far more threads than the kernel's arrays do.
   bool narrowWorkgroup() {
-    if (routine.workgroup.shape || !ignored.launches)
+    if (routine.workgroup.shape || !routine.workgroup.isOfUsualSize)
       return false;
     unsigned fitting = workspaces.forThreads(threadCount)
                            .footprints.threadsThatFit(routine.workgroup.staticLdsBytes);
     // With no sign of a limit, as in dynamic LDS, only what two waves show is certain.
     if (fitting == Workgroup::maxThreads)
       fitting = 2 * Workgroup::waveSize;
-    hasIgnoredLaunches |= fitting != threadCount;
     return std::exchange(threadCount, fitting) != fitting;
   }
 
@@ -168,7 +163,7 @@ private:
                                                        return finding.doubt ==
                                                               Finding::Doubt::Address;
                                                      }),
-                         .ignoresWraps = ignored.wraps};
+                         .ignoresWraps = ignoresWraps};
     llvm::BitVector isCrossed(graph.blocks.size());
     for (BlockId id : hazards.crossedBranches)
       isCrossed.set(id);
@@ -216,14 +211,14 @@ private:
   std::optional<Hazards> attempt(const Graph& from, size_t blockLimit) {
     auto& [values, footprints] = workspaces.forThreads(threadCount);
     footprints.clear();
-    bool hasAnySize = slicing.goal != Goal::Paths && !routine.workgroup.shape;
+    bool hasAnySize =
+        slicing.goal != Goal::Paths && !routine.workgroup.shape && !routine.workgroup.isOfUsualSize;
     std::optional<Unrolled> unrolled =
-        unroll({from, routine, slicing, slices, steps, flatLdsAccesses, maskArithmetic,
-                hasAnySize && !ignored.launches, blockLimit},
+        unroll({from, routine, slicing, slices, steps, flatLdsAccesses, maskArithmetic, hasAnySize,
+                blockLimit},
                values, footprints);
     if (!unrolled)
       return std::nullopt;
-    hasIgnoredLaunches |= hasAnySize && ignored.launches && unrolled->countsOnWholeWaves;
     slicing.decisiveBranches.insert(unrolled->blurredBranches.begin(),
                                     unrolled->blurredBranches.end());
     if (!slicing.wantsAddresses())
@@ -234,7 +229,7 @@ private:
         isOpen.set(block.original);
         block.guesses = isGuess[block.original];
       }
-    if (hasAnySize && !ignored.launches && routine.isCompiled)
+    if (hasAnySize && routine.isCompiled)
       dropOverrunningWaves(unrolled->graph, graph, origins, footprints,
                            routine.workgroup.staticLdsBytes);
     pairBarriers(unrolled->graph, graph, origins);
@@ -244,7 +239,7 @@ private:
   Workspaces& workspaces;
   const Graph& graph;
   const Routine& routine;
-  UnusualRuns ignored;
+  bool ignoresWraps;
   llvm::DenseSet<uint64_t> maskArithmetic; ///< Empty where every wave is whole.
   Origins origins;
   llvm::DenseSet<uint64_t> flatLdsAccesses;
@@ -302,20 +297,22 @@ void Workspaces::trim() {
 
 std::vector<Finding> findLdsConflicts(Workspaces& workspaces, const Graph& graph,
                                       const Routine& routine, bool failsAnyway) {
-  UnusualRuns ignored{.wraps = true, .launches = true};
-  std::optional<Refinement> last;
-  auto search = [&] {
-    return last.emplace(workspaces, graph, routine, Goal::Addresses, Hazards(), ignored).run();
+  std::vector<uint64_t> wraps;
+  auto search = [&](const Routine& launched, bool ignoresWraps) {
+    Refinement refinement(workspaces, graph, launched, Goal::Addresses, {}, ignoresWraps);
+    Hazards found = refinement.run();
+    wraps = std::move(refinement.ignoredWraps);
+    return found;
   };
-  Hazards hazards = search();
+  Routine usual = routine;
+  usual.workgroup.isOfUsualSize = true;
+  Hazards hazards = search(usual, true);
   if (failsAnyway || llvm::any_of(hazards.findings, std::mem_fn(&Finding::isCertain)))
     return hazards.findings;
-  ignored.launches = false;
-  if (last->hasIgnoredLaunches)
-    addInDoubt(hazards, search(), Finding::Doubt::Launch, routine.entries.front());
-  ignored.wraps = false;
-  if (std::vector<uint64_t> wraps = last->ignoredWraps; !wraps.empty())
-    addInDoubt(hazards, search(), Finding::Doubt::Wrap, wraps);
+  if (!routine.workgroup.shape)
+    addInDoubt(hazards, search(routine, true), Finding::Doubt::Launch, routine.entries.front());
+  if (std::vector<uint64_t> causes = std::move(wraps); !causes.empty())
+    addInDoubt(hazards, search(routine, false), Finding::Doubt::Wrap, causes);
   return hazards.findings;
 }
 

@@ -77,7 +77,10 @@ private:
       if (step.has(isa::Calls))
         call(step, block, --callIndex);
       else if (writesLive || wantsAddress || wantsIndex)
-        scratch.push_back({&step, writesLive && define(instruction)});
+        scratch.push_back(
+            {&step, writesLive &&
+                        define(instruction,
+                               {block.original, static_cast<size_t>(&step - block.steps.data())})});
       if (wantsIndex)
         use({isa::reg::m0, 1}, true);
       if (wantsAddress) {
@@ -107,7 +110,7 @@ private:
   }
 
   /// Returns whether the instruction must keep what inactive lanes hold.
-  bool define(const isa::Instruction& instruction) {
+  bool define(const isa::Instruction& instruction, StepPlace place) {
     bool isKey = live.keys.isWrittenBy(instruction);
     bool isUnderstood = instruction.formula.shape != Shape::Unknown;
     live.otherLanes.passBack(instruction, live.all);
@@ -124,7 +127,7 @@ private:
     for (RegisterRange range : instruction.reads)
       use(range, isKey && range != isa::execMask);
     if (llvm::is_contained({Shape::ReadLane, Shape::SwapLanes}, instruction.formula.shape) ||
-        (instruction.formula.shape == Shape::FirstLane && request.mayReadFirstOfNone)) {
+        (instruction.formula.shape == Shape::FirstLane && request.mayReadInactiveLane(place))) {
       RegisterSet sources;
       sources.add(instruction.reads);
       live.otherLanes.add(sources);

@@ -41,8 +41,8 @@ struct SliceRequest {
 
   Goal goal = Goal::Paths;
   bool wantsPredicates = false;
-  /// With no lane active, v_readfirstlane reads an inactive one. A compiler never uses that value.
-  bool mayReadFirstOfNone = false;
+  /// Whether the v_readfirstlane at a place of the plain graph may read an inactive lane.
+  std::function<bool(StepPlace)> mayReadInactiveLane;
   /// Calls to inert functions matter only if a hazard was seen in one.
   bool wantsInertCalls = false;
   /// The blocks of the plain graph whose conditions are to be keys.

@@ -31,7 +31,7 @@ void ThreadMachine::execute(const isa::Instruction& instruction, bool keepsInact
   } else {
     evaluate(*this, instruction);
   }
-  if (!instruction.isVector && !canTestMasksOf(instruction))
+  if (allowsForPartialWaves && !instruction.isVector && !canTestMasksOf(instruction))
     write(isa::reg::scc, unknown());
   if (staysInAperture)
     write(instruction.destination.end() - 1, sharedAperture());
@@ -48,23 +48,14 @@ bool ThreadMachine::isInApertureOrNull(unsigned number) const {
   return high.input == 0 && (values.bitsSetAnywhere(high) & ~1U) == sharedAperture().base;
 }
 
-bool ThreadMachine::canCountOnWholeWaves() {
-  hasTestedLaterLanes = true;
-  return !allowsForPartialWaves;
-}
-
-void ThreadMachine::noteMaskArithmetic(const isa::Instruction& instruction) {
-  if (!canCountOnWholeWaves())
-    forgetWrites(*this, instruction);
-}
-
 bool ThreadMachine::canTestMask(ThreadValue low, ThreadValue high) {
   if (!low.isExact() || !high.isExact())
     return false;
+  if (!allowsForPartialWaves)
+    return true;
   WaveSet inQuestion =
       mayTestAbsentLanes ? values.allWaves() : values.wavesWhere(apply(Operator::Or, low, high));
-  return inQuestion == values.wavesWhere(apply(Operator::And, low, constant(1))) ||
-         canCountOnWholeWaves();
+  return inQuestion == values.wavesWhere(apply(Operator::And, low, constant(1)));
 }
 
 /// After it has run. Returns false if the SCC that it has set must be forgotten.

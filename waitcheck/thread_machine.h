@@ -24,11 +24,6 @@ public:
   /// The waves that take a branch, if that is known.
   std::optional<WaveSet> wavesTaking(isa::Condition condition);
 
-  /// After it has run, for an instruction that uses a lane mask as a number.
-  void noteMaskArithmetic(const isa::Instruction& instruction);
-  /// Whether a wave with fewer lanes might have tested some mask differently.
-  [[nodiscard]] bool countsOnWholeWaves() const { return hasTestedLaterLanes; }
-
   // For evaluate().
   static ThreadValue unknown() { return {}; }
   static ThreadValue constant(uint32_t value) { return ThreadValue::constant(value); }
@@ -50,14 +45,12 @@ private:
   /// Whether the mask in a pair is known to be empty or not, however many lanes there may be.
   bool canTestMask(ThreadValue low, ThreadValue high);
   bool canTestMasksOf(const isa::Instruction& instruction);
-  bool canCountOnWholeWaves();
   void compareLanes(const isa::Instruction& instruction);
   void swapLanes(const isa::Instruction& instruction);
 
   ThreadValues& values;
   bool allowsForPartialWaves;
   bool mayTestAbsentLanes; ///< As in Routine.
-  bool hasTestedLaterLanes = false;
   std::array<ThreadValue, isa::reg::count> registers;
 };
 

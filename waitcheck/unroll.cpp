@@ -7,6 +7,7 @@
 // reach with equal keys after equally many barriers.
 #include "waitcheck/unroll.h"
 
+#include "waitcheck/evaluate.h"
 #include "waitcheck/issue_mode.h"
 #include "waitcheck/kernel_inputs.h"
 #include "waitcheck/thread_machine.h"
@@ -273,8 +274,8 @@ private:
         call(graph.blocks[copy.original].calls[callIndex], copy.history, block);
       }
       machine.execute(instruction, keepsInactiveLanes);
-      if (request.maskArithmetic.contains(step->address))
-        machine.noteMaskArithmetic(instruction);
+      if (request.allowsForPartialWaves && request.maskArithmetic.contains(step->address))
+        forgetWrites(machine, instruction);
       if (id == 0)
         inputs.nameResultOf(*step);
     }
@@ -417,7 +418,7 @@ private:
       renumber(result.blocks.emplace_back(std::move(copies[id].block)).successors);
     for (Function& function : result.functions)
       renumber(function.entries);
-    return {std::move(result), std::move(blurredBranches), machine.countsOnWholeWaves()};
+    return {std::move(result), std::move(blurredBranches)};
   }
 
   const UnrollRequest& request;

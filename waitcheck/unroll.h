@@ -29,8 +29,6 @@ struct Unrolled {
   Graph graph;
   /// Blocks of the plain graph whose branches might be decided if their conditions were keys.
   llvm::DenseSet<BlockId> blurredBranches;
-  /// Whether a wave with fewer lanes might test some mask differently.
-  bool countsOnWholeWaves = false;
 };
 
 /// Gives up at the request's limit.
