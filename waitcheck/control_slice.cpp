@@ -118,12 +118,11 @@ private:
     if (live.empty() && !own.callsBarrier)
       return;
     own.steps.clear();
-    llvm::ArrayRef<Step> steps = plain.blocks[block.original].steps;
+    const Block& original = plain.blocks[block.original];
     bool needsEveryStep = live.overlaps(vectorRegisters);
-    for (size_t index = steps.size(); index-- > 0;) {
-      const Step& step = steps[index];
-      if (!needsEveryStep && !step.has(isa::WritesScalar | isa::Calls))
-        continue;
+    for (size_t index = original.steps.size();
+         (index = needsEveryStep ? index : original.endOfScalarsBefore(index)) != 0;) {
+      const Step& step = original.steps[--index];
       if (step.has(isa::Calls)) {
         forEachBarrierCallee(block, [&](BlockId entry) { live |= blocks[entry].live; });
       } else if (live.isWrittenBy(*step.instruction)) {

@@ -25,9 +25,8 @@ RegisterSet Graph::writtenByCalls(const Block& block) const {
 
 RegisterSet Graph::scalarsWrittenBy(const Block& block) const {
   RegisterSet written = writtenByCalls(block);
-  for (const Step& step : block.steps)
-    if (step.has(isa::WritesScalar))
-      written.add(step.instruction->writes);
+  for (uint32_t index : block.scalarSteps)
+    written.add(block.steps[index].instruction->writes);
   return written;
 }
 

@@ -59,6 +59,8 @@ struct Block {
   BlockId original = 0;
 
   // Only in the plain graph.
+  /// The indices of the steps that write a scalar register or call, which few do.
+  llvm::ArrayRef<uint32_t> scalarSteps;
   BlockRange loop;                 ///< The innermost that it is in.
   std::optional<uint8_t> loopExit; ///< The one of two successors that is outside that loop.
 
@@ -78,6 +80,11 @@ struct Block {
   /// Where other waves go on from the barrier that ends this one.
   llvm::SmallVector<Resumption, 0> otherWavesResume;
 
+  /// The index after the last scalar step before `end`, or 0. A backward search can skip to there.
+  [[nodiscard]] size_t endOfScalarsBefore(size_t end) const {
+    const uint32_t* after = llvm::lower_bound(scalarSteps, end);
+    return after == scalarSteps.begin() ? 0 : *std::prev(after) + 1;
+  }
   [[nodiscard]] bool isConditional() const {
     return successors.size() == 2 && !steps.empty() &&
            steps.back().instruction->control == isa::Control::ConditionalBranch;

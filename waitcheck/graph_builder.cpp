@@ -134,6 +134,7 @@ private:
     outcome.block.steps = steps;
     if (runSteps(place, values, outcome))
       findSuccessors({place.address, place.mode.atEndOf(steps)}, node, values, outcome);
+    outcome.block.scalarSteps = ArrayRef(scalarSteps).copy(whole.graph.storage);
     node.outcome = std::move(outcome);
     for (Place successor : node.outcome.successors)
       reach(successor, values);
@@ -142,8 +143,11 @@ private:
   /// Returns false, with the block cut short, at a call that never returns.
   bool runSteps(Place place, ScalarState& values, Outcome& outcome) {
     ArrayRef<Step>& steps = outcome.block.steps;
+    scalarSteps.clear();
     for (const Step& step : steps) {
       const isa::Instruction& instruction = *step.instruction;
+      if (step.has(isa::WritesScalar | isa::Calls))
+        scalarSteps.push_back(&step - steps.data());
       if (values.execZeroSince() && instruction.isVector && !instruction.ignoresExec)
         noteNeverRuns(step, *values.execZeroSince(), outcome);
       if (step.has(isa::Calls)) {
@@ -364,6 +368,7 @@ private:
   /// Tensile calls one set of functions hundreds of times in a row.
   Call lastCall;
   bool witnessIsStore = false;
+  std::vector<uint32_t> scalarSteps; ///< Of the block that is being visited.
 };
 
 std::optional<FunctionId> GraphBuilder::callee(uint64_t address, RegisterRange link) {

@@ -91,13 +91,14 @@ bool Origins::traceBlock(Place from, RegisterSet& live, Visitor visit) {
   if (!wantsVectors && !live.overlaps(scalarsWritten[from.block]))
     return false;
   stepsLeft -= static_cast<int64_t>(from.index);
-  for (size_t index = from.index; index-- > 0;) {
-    const Step& step = block.steps[index];
+  for (size_t index = from.index;
+       (index = wantsVectors ? index : block.endOfScalarsBefore(index)) != 0;) {
+    const Step& step = block.steps[--index];
     if (step.has(isa::Calls) && live.overlaps(graph.writtenByCalls(block))) {
       visit({uint64_t{step.address}, 0}, step.instruction, {from.block, index});
       return true;
     }
-    if ((!wantsVectors && !step.has(isa::WritesScalar)) || !live.isWrittenBy(*step.instruction))
+    if (!live.isWrittenBy(*step.instruction))
       continue;
     Next onward = Next::OtherRegisters;
     for (isa::RegisterRange range : step.instruction->writes) {

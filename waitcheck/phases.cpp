@@ -19,6 +19,9 @@ namespace {
 
 constexpr PhaseId noParent = UINT32_MAX;
 constexpr size_t maxPhases = 64;
+/// A search that needs more is given up.
+constexpr size_t phasesAlwaysSearched = 512;
+constexpr size_t phasesForEachBlock = 8;
 /// Until a loop's head has this many, turns that went different ways are kept apart.
 constexpr size_t phasesBeforeMixingWays = 24;
 
@@ -58,8 +61,11 @@ public:
     for (Function& function : functions)
       for (BlockId& entry : function.entries)
         entry = reach(entry, {});
-    for (PhaseId id = 0; id < phases.size(); ++id)
+    for (PhaseId id = 0; id < phases.size(); ++id) {
+      if (phases.size() > phasesAlwaysSearched + phasesForEachBlock * graph.blocks.size())
+        return {};
       visit(id);
+    }
     return {buildPhaseGraph(graph, phases, std::move(functions), branches),
             {ignoredWraps.begin(), ignoredWraps.end()}};
   }
@@ -70,9 +76,9 @@ private:
     BackwardWorklist worklist;
     for (auto [id, block] : llvm::enumerate(graph.blocks)) {
       worklist.add(id);
-      for (const Step& step : block.steps)
-        if (step.has(isa::WritesScalar | isa::Calls))
-          needs[id].candidates.push_back({&step, meaningOf({block.steps.begin(), &step + 1})});
+      for (uint32_t index : block.scalarSteps)
+        needs[id].candidates.push_back(
+            {&block.steps[index], meaningOf(block.steps.take_front(index + 1))});
       needs[id].calleesWrite = graph.writtenByCalls(block);
     }
     while (!worklist.empty())

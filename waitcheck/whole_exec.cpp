@@ -139,9 +139,8 @@ WholeExec::WholeExec(const Graph& graph, const Routine& routine) : changes(graph
     covers = *states[id];
     changes[id] = {{0, covers.hasWholeExec()}};
     const Callees* callees = block.calls.data();
-    for (auto [index, step] : llvm::enumerate(block.steps)) {
-      if (!step.has(isa::WritesScalar | isa::Calls))
-        continue;
+    for (uint32_t index : block.scalarSteps) {
+      const Step& step = block.steps[index];
       covers.execute(*step.instruction);
       if (step.has(isa::Calls))
         call(*callees++, covers);
