@@ -26,6 +26,12 @@ target_link_libraries(ldsrace PRIVATE
   ldsrace_isa ldsrace_observer ldsrace_output_file ldsrace_report ldsrace_results ldsrace_simulator
   ldsrace_sweep CLI11::CLI11 llvm_libraries nlohmann_json::nlohmann_json)
 
+# It makes waitcheck a little faster. A sanitizer brings its own allocator.
+find_library(MIMALLOC_LIBRARY mimalloc)
+if(MIMALLOC_LIBRARY AND NOT LDSRACE_SANITIZE)
+  target_link_libraries(ldsrace PRIVATE ${MIMALLOC_LIBRARY})
+endif()
+
 add_subdirectory(launch)
 add_subdirectory(waitcheck)
 add_subdirectory(sweep)
