@@ -120,9 +120,9 @@ private:
     own.steps.clear();
     const Block& original = plain.blocks[block.original];
     bool needsEveryStep = live.overlaps(vectorRegisters);
-    for (size_t index = original.steps.size();
-         (index = needsEveryStep ? index : original.endOfScalarsBefore(index)) != 0;) {
-      const Step& step = original.steps[--index];
+    for (BackwardSteps cursor(original, original.steps.size()); cursor.retreat(needsEveryStep);) {
+      size_t index = cursor.index();
+      const Step& step = original.steps[index];
       if (step.has(isa::Calls)) {
         forEachBarrierCallee(block, [&](BlockId entry) { live |= blocks[entry].live; });
       } else if (live.isWrittenBy(*step.instruction)) {

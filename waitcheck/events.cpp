@@ -7,6 +7,7 @@ namespace {
 
 /// In place of a footprint that is not worked out.
 constexpr FootprintId someFootprint = 1;
+constexpr size_t usualEventCount = 4096;
 
 auto kindOf(const Event& event) {
   const isa::LdsAccess& lds = event.step->instruction->lds;
@@ -30,7 +31,9 @@ const PendingSet& allProbes() {
 }
 
 Events::Events(Footprints* footprints)
-    : footprints(footprints), list(firstRealEvent, {.footprint = someFootprint}) {}
+    : footprints(footprints), list(firstRealEvent, {.footprint = someFootprint}) {
+  list.reserve(usualEventCount);
+}
 
 EventId Events::add(const Block& block) {
   EventId first = list.size();

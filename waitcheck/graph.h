@@ -80,11 +80,6 @@ struct Block {
   /// Where other waves go on from the barrier that ends this one.
   llvm::SmallVector<Resumption, 0> otherWavesResume;
 
-  /// The index after the last scalar step before `end`, or 0. A backward search can skip to there.
-  [[nodiscard]] size_t endOfScalarsBefore(size_t end) const {
-    const uint32_t* after = llvm::lower_bound(scalarSteps, end);
-    return after == scalarSteps.begin() ? 0 : *std::prev(after) + 1;
-  }
   [[nodiscard]] bool isConditional() const {
     return successors.size() == 2 && !steps.empty() &&
            steps.back().instruction->control == isa::Control::ConditionalBranch;
@@ -100,6 +95,29 @@ struct Block {
   [[nodiscard]] bool endsInBarrier() const {
     return !steps.empty() && steps.back().has(isa::IsBarrier);
   }
+};
+
+/// Goes backwards through a block of the plain graph, from before step number `end`.
+class BackwardSteps {
+public:
+  BackwardSteps(const Block& block, size_t end) : scalars(block.scalarSteps), current(end) {}
+
+  /// Moves to the step before, or to the scalar step before. Returns false if there is none.
+  bool retreat(bool wantsVectors) {
+    if (wantsVectors)
+      return current-- != 0;
+    while (!scalars.empty() && scalars.back() >= current)
+      scalars = scalars.drop_back();
+    if (scalars.empty())
+      return false;
+    current = scalars.back();
+    return true;
+  }
+  [[nodiscard]] size_t index() const { return current; }
+
+private:
+  llvm::ArrayRef<uint32_t> scalars;
+  size_t current;
 };
 
 /// The sets cover its callees too.

@@ -91,9 +91,9 @@ bool Origins::traceBlock(Place from, RegisterSet& live, Visitor visit) {
   if (!wantsVectors && !live.overlaps(scalarsWritten[from.block]))
     return false;
   stepsLeft -= static_cast<int64_t>(from.index);
-  for (size_t index = from.index;
-       (index = wantsVectors ? index : block.endOfScalarsBefore(index)) != 0;) {
-    const Step& step = block.steps[--index];
+  for (BackwardSteps cursor(block, from.index); cursor.retreat(wantsVectors);) {
+    size_t index = cursor.index();
+    const Step& step = block.steps[index];
     if (step.has(isa::Calls) && live.overlaps(graph.writtenByCalls(block))) {
       visit({uint64_t{step.address}, 0}, step.instruction, {from.block, index});
       return true;
@@ -201,12 +201,16 @@ bool Origins::variesByWave(BlockId branch) {
   if (!isNew)
     return entry->second;
   RegisterSet varying = varyingAtEntry(routine);
+  auto mayDiffer = [&](const isa::Instruction& instruction, uint64_t address) {
+    // What shuffles or multiplies matrices nearly always comes from data, and is a long way back.
+    bool mayUseLane = instruction.tellsLanesApart && (instruction.formula.shape == Shape::Unknown ||
+                                                      !routine.workgroup.hasWholeWaves());
+    return differsByWave(instruction) || mayUseLane || varyingSteps.contains(address) ||
+           (routine.hasScratch && instruction.usesVmcnt());
+  };
   auto visit = [&](Definition made, const isa::Instruction* instruction, Place) {
-    bool differs = instruction
-                       ? differsByWave(*instruction) || varyingSteps.contains(made.first) ||
-                             (routine.hasScratch && instruction->usesVmcnt()) ||
-                             (instruction->tellsLanesApart && !routine.workgroup.hasWholeWaves())
-                       : varying.contains(made.second);
+    bool differs =
+        instruction ? mayDiffer(*instruction, made.first) : varying.contains(made.second);
     return differs ? Next::Stop : Next::ItsInputs;
   };
   Place last{branch, graph.blocks[branch].steps.size() - 1};
