@@ -12,7 +12,7 @@ define amdgpu_kernel void @b_resource(ptr addrspace(8) %resource, ptr addrspace(
   ret void
 }
 
-define amdgpu_kernel void @c_vector(ptr addrspace(1) %out, <8 x i32> %words) !reqd_work_group_size !0 {
+define amdgpu_kernel void @c_vector(ptr addrspace(1) %out, <8 x i32> %words) "amdgpu-flat-work-group-size"="8,8" !reqd_work_group_size !0 {
   %word = extractelement <8 x i32> %words, i32 1
   store i32 %word, ptr addrspace(1) %out
   ret void
