@@ -262,14 +262,18 @@ private:
 /// its producer, or else the first.
 void addInDoubt(Hazards& hazards, const Hazards& more, Finding::Doubt doubt,
                 llvm::ArrayRef<uint64_t> causes) {
+  // A consumer counts once for each counter, since a caller may leave out the doubts of one.
+  auto consumerOf = [](const Finding& finding) {
+    return 2 * finding.consumer + (finding.wait.lgkm == isa::WaitCounts::maxLgkm ? 0 : 1);
+  };
   llvm::DenseSet<uint64_t> producers;
   llvm::DenseSet<uint64_t> consumers;
   for (const Finding& finding : hazards.findings) {
     producers.insert(finding.producer);
-    consumers.insert(finding.consumer);
+    consumers.insert(consumerOf(finding));
   }
   for (Finding finding : more.findings) {
-    if (consumers.contains(finding.consumer) || !producers.insert(finding.producer).second)
+    if (consumers.contains(consumerOf(finding)) || !producers.insert(finding.producer).second)
       continue;
     const uint64_t* after = llvm::upper_bound(causes, finding.producer);
     finding.doubt = doubt;
