@@ -6,9 +6,9 @@
 
 kernel one_read_for_both, 1024, declared=0
   v_lshlrev_b32 v1, 4, v0
+  ds_write_b32 v1, v0
   s_mov_b32 m0, s2
   global_load_lds_dword v1, s[0:1]
-  ds_write_b32 v1, v0
   s_barrier
   ds_read_b32 v3, v1 offset:4096
   s_endpgm
